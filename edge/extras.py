@@ -1,0 +1,49 @@
+"""Names a missing optional package, with the command that installs it."""
+
+from edgebear import hardware
+from edgebear.errors import EdgebearError
+
+EXTRA_OF_MODULE = {
+    "torch": "train",
+    "onnxscript": "train",
+    "safetensors": "train",
+    "torch_tensorrt": "torch-tensorrt",
+    "matplotlib": "bench",
+    "pynvml": "bench",
+}
+
+
+def install_command(*modules: str) -> str:
+    gpu = hardware.find_gpu()
+    cuda = 12 if gpu and gpu.cuda_version[0] <= 12 else 13
+    # pip must not put a second TensorRT, or second CUDA libraries, beside JetPack's.
+    gpu_extra = f"cuda{cuda}" if hardware.is_jetson() or "tensorrt" not in modules else f"tensorrt-cu{cuda}"
+    extras = ",".join(dict.fromkeys(EXTRA_OF_MODULE.get(module, gpu_extra) for module in modules))
+    command = f'pip install ".[{extras}]"'
+    if hardware.is_jetson() and "tensorrt" in modules:
+        command = f"python3 -m venv --system-site-packages .venv && .venv/bin/{command}"
+    return f"In edgebear's folder, run: {command}"
+
+
+def missing(*modules: str) -> list[str]:
+    def found(module: str) -> bool:
+        return bool(hardware.tensorrt_module()) if module == "tensorrt" else hardware.is_installed(module)
+
+    return [module for module in modules if not found(module)]
+
+
+def shortfall(purpose: str, *modules: str) -> str | None:
+    """A line that names whichever of `modules` are not installed."""
+    absent = missing(*modules)
+    return f"{purpose} needs {' and '.join(absent)}. {install_command(*absent)}" if absent else None
+
+
+def require(purpose: str, *modules: str) -> None:
+    if message := shortfall(purpose, *modules):
+        raise EdgebearError(message)
+
+
+def unused_gpu_warning() -> str | None:
+    """The line that keeps a GPU's owner from ending up on the CPU unawares."""
+    gpu = hardware.find_gpu()
+    return shortfall(f"To run TensorRT engines, this {gpu.name}", "cupy", "tensorrt") if gpu else None

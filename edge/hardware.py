@@ -1,0 +1,61 @@
+"""What this machine has, found without importing any GPU package."""
+
+import ctypes
+import platform
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+JETSON_MARK = Path("/etc/nv_tegra_release")
+TENSORRT_MODULES = ("tensorrt", "tensorrt_rtx")
+_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # of the driver's CUdevice_attribute
+
+
+@dataclass(frozen=True)
+class Gpu:
+    name: str
+    capability: str
+    cuda_version: tuple[int, int]
+    """The newest that the driver supports."""
+    pci_bus: str
+
+
+@cache
+def find_gpu() -> Gpu | None:
+    """The first visible NVIDIA GPU, as its driver reports it."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
+    except OSError:
+        return None
+    device, major, minor, version = (ctypes.c_int() for _ in range(4))
+    if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
+        return None
+    name, pci_bus = ctypes.create_string_buffer(256), ctypes.create_string_buffer(32)
+    driver.cuDeviceGetPCIBusId(pci_bus, len(pci_bus), device)
+    driver.cuDeviceGetName(name, len(name), device)
+    driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
+    driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, device)
+    driver.cuDriverGetVersion(ctypes.byref(version))
+    cuda_version = (version.value // 1000, version.value % 1000 // 10)
+    return Gpu(name.value.decode(), f"{major.value}.{minor.value}", cuda_version, pci_bus.value.decode())
+
+
+def is_jetson() -> bool:
+    return JETSON_MARK.exists()
+
+
+def cpu_name() -> str:
+    cpuinfo = Path("/proc/cpuinfo")
+    lines = cpuinfo.read_text().splitlines() if cpuinfo.exists() else []
+    names = (line.partition(":")[2].strip() for line in lines if line.startswith("model name"))
+    return next(names, platform.machine())
+
+
+def is_installed(module: str) -> bool:
+    return find_spec(module) is not None
+
+
+def tensorrt_module() -> str | None:
+    """TensorRT proper if it is installed, or else TensorRT-RTX."""
+    return next(filter(is_installed, TENSORRT_MODULES), None)
