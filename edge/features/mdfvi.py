@@ -1,0 +1,71 @@
+"""MTL-CNN's input: the multi-domain fusion vibration image."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import scipy.fft
+
+from edgebear.arrays import Floats
+from edgebear.features.base import SAMPLES_PER_THREAD, Kernel
+
+# A plane that hardly varies (silence, or a pure tone's envelope) stays dark, not stretched into noise.
+LEAST_SPAN_SHARE = 1e-2
+LEAST_SPAN = 1e-9
+
+
+@dataclass(frozen=True)
+class Mdfvi:
+    """The signal, its FFT magnitude and its Hilbert envelope, each folded square and scaled to 0..1."""
+
+    needs_g: ClassVar[bool] = False
+
+    side: int = 128
+
+    def __post_init__(self) -> None:
+        if self.side not in (32, 64, 128):
+            raise ValueError("an MDFVI image has a side of 32, 64 or 128")
+
+    @property
+    def window_samples(self) -> int:
+        return self.side**2
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (3, self.side, self.side)
+
+    @property
+    def band(self) -> float:
+        return 1.0
+
+    def __call__(self, windows_g: Floats) -> Floats:
+        count, half = self.window_samples, self.window_samples // 2
+        planes = np.empty((len(windows_g), 3, count), np.float32)
+        signal, magnitude, envelope = planes[:, 0], planes[:, 1], planes[:, 2]
+
+        spectrum = scipy.fft.rfft(windows_g)
+        np.subtract(windows_g, spectrum[:, :1].real / count, out=signal)
+        spectrum[:, 0] = 0
+        np.abs(spectrum, out=magnitude[:, : half + 1])
+        magnitude[:, half + 1 :] = magnitude[:, half - 1 : 0 : -1]
+
+        # The Hilbert transform of a real signal is real, so a half-size inverse FFT gives it.
+        spectrum *= -1j
+        quadrature = scipy.fft.irfft(spectrum, overwrite_x=True)
+        np.square(signal, out=envelope)
+        envelope += np.square(quadrature, out=quadrature)
+        np.sqrt(envelope, out=envelope)
+
+        low, high = planes.min(axis=2, keepdims=True), planes.max(axis=2, keepdims=True)
+        planes -= low
+        planes *= 1 / np.maximum(high - low, LEAST_SPAN_SHARE * np.abs(high) + LEAST_SPAN)
+        return planes.reshape(-1, *self.shape)
+
+    @property
+    def kernel(self) -> Kernel:
+        constants = {
+            "WINDOW_SAMPLES": self.window_samples,
+            "LEAST_SPAN_SHARE": LEAST_SPAN_SHARE,
+            "LEAST_SPAN": LEAST_SPAN,
+        }
+        return Kernel("mdfvi", self.window_samples // SAMPLES_PER_THREAD, constants)

@@ -1,0 +1,100 @@
+import io
+import json
+import logging
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from edgebear import hardware
+from edgebear.cli.main import main
+
+
+def missing(what):
+    """Skips for want of something that CI installs; there, its absence is a failure."""
+    (pytest.fail if os.environ.get("EDGEBEAR_NO_SKIPS") else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def need():
+    return lambda found, what: found or missing(what)
+
+
+@pytest.fixture(scope="session")
+def program():
+    return lambda name: shutil.which(name) or missing(f"the program {name}")
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(os.environ["EDGEBEAR_DATA"])
+
+
+@pytest.fixture(autouse=True)
+def engine_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDGEBEAR_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "engines"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("data") and not os.environ.get("EDGEBEAR_DATA"):
+        missing("EDGEBEAR_DATA to name the folder with cwru/ and pronostia/")
+    if item.get_closest_marker("gpu") and not hardware.find_gpu():
+        pytest.skip("needs an NVIDIA GPU")
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def verdicts(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def complaint(self):
+        """The one line that a mistake gets, after any note of the back end chosen."""
+        (line,) = [line for line in self.err.splitlines() if not line.startswith("Back end:")]
+        assert self.status != 0
+        return line
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs the program's own entry point, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    log = logging.getLogger("edgebear")
+    for attribute in ("handlers", "propagate"):
+        monkeypatch.setattr(log, attribute, getattr(log, attribute))
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["edgebear", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return Finished(ending.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def no_gpu_unless_marked(request, monkeypatch):
+    """So that every other test does the same on any machine."""
+    if not request.node.get_closest_marker("gpu"):
+        monkeypatch.setattr(hardware, "find_gpu", lambda: None)
+        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.fixture
+def bare_gpu(monkeypatch):
+    """A machine with a GPU and none of the packages that use one."""
+    is_installed = hardware.is_installed
+    gpu_modules = ("cupy", *hardware.TENSORRT_MODULES)
+    monkeypatch.setattr(hardware, "find_gpu", lambda: hardware.Gpu("NVIDIA RTX A2000", "8.6", (12, 6), "0000:01:00.0"))
+    monkeypatch.setattr(hardware, "is_installed", lambda module: module not in gpu_modules and is_installed(module))
