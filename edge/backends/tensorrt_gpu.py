@@ -1,0 +1,50 @@
+"""CuPy features and a TensorRT engine, with no torch in the process."""
+
+import cupy
+
+from edgebear.arrays import Outputs
+from edgebear.backends.cuda_pipeline import CudaPipeline, Enqueue, copy_to_host
+from edgebear.backends.engine_cache import CachedEngine
+from edgebear.backends.engines import shared_logger, tensorrt
+from edgebear.bundle import Bundle
+from edgebear.errors import EdgebearError
+
+
+class TensorRtBackend(CudaPipeline):
+    def __init__(self, bundle: Bundle, precision: str, threads: int) -> None:
+        super().__init__(bundle)
+        trt = tensorrt()
+        cached = CachedEngine(bundle.graph(precision), f"{bundle.manifest.name} {precision}")
+        runtime = trt.Runtime(shared_logger())
+        engine = runtime.deserialize_cuda_engine(cached.get())
+        if engine is None:  # stale in some way that the cache's key cannot see
+            engine = runtime.deserialize_cuda_engine(cached.rebuild())
+        if engine is None:
+            raise EdgebearError("TensorRT cannot load its engine on this GPU. Choose another --backend.")
+        self._runtime, self._engine = runtime, engine
+
+        # Torch-TensorRT names its outputs by position, so all engines are bound by position.
+        names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
+        (self._input,) = [name for name in names if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT]
+        self._outputs = [name for name in names if name != self._input]
+
+    def _bind_network(self, features: cupy.ndarray, pinned_outputs: Outputs) -> Enqueue:
+        context = self._engine.create_execution_context()
+        outputs = [(pinned, cupy.empty(pinned.shape, pinned.dtype)) for pinned in pinned_outputs.values()]
+        _check(context is not None, "make an execution context")
+        _check(context.set_input_shape(self._input, features.shape), "set the batch size")
+        _check(context.set_tensor_address(self._input, features.data.ptr), "bind the input")
+        for name, (_, device) in zip(self._outputs, outputs, strict=True):
+            _check(context.set_tensor_address(name, device.data.ptr), "bind an output")
+
+        def enqueue(stream: cupy.cuda.Stream) -> None:
+            _check(context.execute_async_v3(stream.ptr), "run the engine")
+            for pinned, device in outputs:
+                copy_to_host(pinned, device.data.ptr, stream)
+
+        return enqueue
+
+
+def _check(succeeded: bool, action: str) -> None:
+    if not succeeded:
+        raise RuntimeError(f"TensorRT could not {action}")
