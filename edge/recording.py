@@ -1,0 +1,85 @@
+"""A signal as a file holds it, and the options that say how to read one."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgebear.arrays import Floats
+from edgebear.errors import EdgebearError
+
+G_PER_UNIT = {"g": 1.0, "m/s2": 1 / 9.80665}
+LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 10, 1_000_000
+
+
+@dataclass(frozen=True)
+class Recording:
+    samples: Floats
+    """(channels, samples), in g if `in_g`, else in the file's own unknown unit."""
+    rate_hz: float
+    channels: tuple[str, ...]
+    in_g: bool = True
+
+    @property
+    def duration_s(self) -> float:
+        return float(self.samples.shape[1] / self.rate_hz)
+
+
+@dataclass(frozen=True)
+class SignalOptions:
+    """What the user knows about a signal that its file or stream may not say."""
+
+    rate_hz: float | None = None
+    unit: str | None = None
+    sensitivity: float | None = None
+    """Stored values for each `unit`: counts for integer samples."""
+    channels: tuple[str, ...] = ()
+    sample_format: str = "f32le"
+    interleaved_channels: int = 1
+    interval_s: float = 10.0
+    """From one snapshot in a folder to the next."""
+    seed: int = 0
+    """Of the simulator."""
+
+    def __post_init__(self) -> None:
+        if self.unit not in (None, *G_PER_UNIT):
+            raise EdgebearError(f"Unknown unit {self.unit!r}. Use {' or '.join(G_PER_UNIT)}.")
+        for option, value in (("--sensitivity", self.sensitivity), ("--interval", self.interval_s)):
+            if value is not None and not 0 < value < math.inf:
+                raise EdgebearError(f"{option} is {value:g}. Give a number above zero.")
+
+    def rate_of(self, name: str, stated_hz: float | None) -> float:
+        """The source's own rate or the user's, which must not disagree."""
+        rate_hz = self.rate_hz if stated_hz is None else stated_hz
+        if rate_hz is None:
+            raise EdgebearError(f"The sample rate of {name} is not known. Give it with --rate.")
+        if self.rate_hz not in (None, rate_hz):
+            raise EdgebearError(f"{name} is sampled at {rate_hz:g} Hz, not {self.rate_hz:g}. Leave out --rate.")
+        if not LOWEST_RATE_HZ <= rate_hz <= HIGHEST_RATE_HZ:
+            raise EdgebearError(
+                f"The sample rate of {name} is {rate_hz:g} Hz. Use {LOWEST_RATE_HZ} to {HIGHEST_RATE_HZ:,} Hz."
+            )
+        return rate_hz
+
+    def recording(
+        self,
+        name: str,
+        stored: Mapping[str, ArrayLike],
+        stated_rate_hz: float | None,
+        default_channel: str | None = None,
+    ) -> Recording:
+        """Picks the wanted channels from the `stored` ones and converts them to g."""
+        by_folded_name = {channel.casefold(): channel for channel in stored}
+        wanted = dict.fromkeys(channel.casefold() for channel in self.channels)
+        if unknown := [channel for channel in wanted if channel not in by_folded_name]:
+            raise EdgebearError(f"{name} has no channel {unknown[0]!r}. Choose from {', '.join(stored)}.")
+        default = [default_channel] if default_channel else list(stored)
+        channels = tuple([by_folded_name[channel] for channel in wanted] or default)
+        values = np.stack([stored[channel] for channel in channels])
+        scale = G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+        with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
+            samples = np.multiply(values, scale, dtype=np.float32)
+        in_g = values.dtype.kind == "f" or self.sensitivity is not None
+        return Recording(samples, self.rate_of(name, stated_rate_hz), channels, in_g)
