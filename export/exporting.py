@@ -1,0 +1,98 @@
+"""What `edgebear export` does with one model."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from edgebear import extras, hardware
+from edgebear.backends import engines
+from edgebear.backends.engine_cache import CachedEngine
+from edgebear.bundle import PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
+from edgebear.errors import EdgebearError
+from edgebear.export import parity
+from edgebear.export.bundling import Evidence, assemble
+from edgebear.export.lint import lint
+from edgebear.files import write_atomically
+from edgebear.model import Model
+from edgebear.selfcheck import Checks
+
+
+@dataclass(frozen=True)
+class Exported:
+    bundle: Bundle
+    precision: str
+    deviations: dict[str, float]
+    """Of each head from FP32, on the check signals."""
+    onnx_path: Path
+    engine_path: Path | None = None
+    suited_to: str | None = None
+
+    @property
+    def run_arguments(self) -> list[str]:
+        backend = ["--backend", "tensorrt"] if self.engine_path and hardware.find_gpu() else []
+        return ["--model", self.bundle.reference, "--precision", self.precision, *backend]
+
+
+def require_gpu_packages() -> None:
+    """On a machine with a GPU, an export without an engine would leave its owner on the CPU."""
+    if message := extras.unused_gpu_warning():
+        raise EdgebearError(message)
+
+
+def recalibrate(bundle: Bundle, precision: str, evidence: Evidence, folder: Path) -> Bundle:
+    """A new bundle in `folder`, with this precision's graph made and scored on the user's data."""
+    kept = (WEIGHTS, graph_file("fp32"), PLAIN_GRAPH)
+    trained = {name: bundle.read(name) for name in kept if name in bundle.manifest.sha256}
+    contents = assemble(bundle.manifest, bundle.features, trained, evidence, [precision])
+    if precision in contents.rejected:
+        raise _refusal(bundle, precision, contents.rejected[precision])
+    # Named after its content, so that no run overwrites a different one.
+    digest = hashlib.sha256(b"".join([contents.manifest.to_json().encode(), *contents.files.values()]))
+    path = folder / f"{bundle.manifest.name}-{digest.hexdigest()[:8]}"
+    return Bundle.open(path.resolve()) if path.exists() else Bundle.write(path, contents.manifest, contents.files)
+
+
+def export(bundle: Bundle, precision: str, folder: Path, other_builder: Callable[[], bytes] | None = None) -> Exported:
+    """Writes the checked ONNX graph and, if one can be built here, its engine."""
+    graph, checks, records = bundle.graph(precision), Checks.of(bundle), bundle.manifest.graphs
+    outputs = parity.check_outputs(graph, precision, bundle.features, checks.windows_g)
+    deviations = parity.deviations(outputs, checks.outputs["fp32"])
+    problems = [
+        *lint(graph, precision),
+        *parity.check_failures(precision, deviations),
+        *parity.score_failures(precision, records[precision].scores, records["fp32"].scores),
+    ]
+    if problems:
+        raise _refusal(bundle, precision, "; ".join(problems))
+
+    stem = f"{bundle.manifest.name}.{precision}"
+    exported = Exported(bundle, precision, deviations, folder / f"{stem}.onnx")
+    write_atomically(exported.onnx_path, graph)
+    engine_path, label_path = folder / f"{stem}.engine", folder / f"{stem}.engine.json"
+    if not engines.can_build():
+        return exported
+
+    plan = _proven_engine(bundle, precision, other_builder)
+    label = {"suited_to": engines.suited_to(), "onnx_sha256": hashlib.sha256(graph).hexdigest()}
+    write_atomically(engine_path, plan)
+    write_atomically(label_path, json.dumps(label, indent=2).encode())
+    return replace(exported, engine_path=engine_path, suited_to=label["suited_to"])
+
+
+def _proven_engine(bundle: Bundle, precision: str, other_builder: Callable[[], bytes] | None) -> bytes:
+    cached = CachedEngine(bundle.graph(precision), f"{bundle.manifest.name} {precision}")
+    if other_builder:
+        cached.store(other_builder())
+    if hardware.find_gpu():
+        try:
+            Model(bundle, "tensorrt", precision)  # which checks the engine as it loads
+        except EdgebearError:
+            cached.path.unlink(missing_ok=True)
+            raise
+    return cached.get()
+
+
+def _refusal(bundle: Bundle, precision: str, problems: str) -> EdgebearError:
+    return EdgebearError(f"{bundle.manifest.name} was not written in {precision}: {problems}. Use a higher precision.")

@@ -1,0 +1,89 @@
+"""Finds what some TensorRT would reject, or would accept and then silently run in float."""
+
+from collections.abc import Iterator
+
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from edgebear.bundle import INPUT_NAME
+from edgebear.export.graphs import IR_VERSION, WEIGHTED_OPERATORS, annotated_parts
+
+OPSETS = (17, 18)
+ALLOWED_OPERATORS = {
+    *WEIGHTED_OPERATORS,
+    *("Add", "Sub", "Mul", "Div", "Relu", "LeakyRelu", "Sigmoid", "Softmax"),
+    *("MaxPool", "AveragePool", "ReduceMean", "ReduceSum", "Resize"),
+    *("Concat", "Flatten", "Reshape", "Shape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"),
+    *("Cast", "QuantizeLinear", "DequantizeLinear"),
+}
+
+
+def lint(graph: bytes, precision: str) -> list[str]:
+    """The problems found: none for a graph that is fit to write."""
+    model = onnx.load_from_string(graph)
+    try:
+        onnx.checker.check_model(model, full_check=True)
+    except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
+        return [f"it is not valid ONNX: {str(error).splitlines()[0]}"]
+    return [
+        *_portability(model),
+        *_leaks(model),
+        *_precision(model.graph, precision),
+        *_quantisers(model.graph),
+    ]
+
+
+def _portability(model: onnx.ModelProto) -> Iterator[str]:
+    if model.ir_version > IR_VERSION:
+        yield f"IR version {model.ir_version} is newer than {IR_VERSION}"
+    for opset in model.opset_import:
+        if opset.domain or opset.version not in OPSETS:
+            yield f"opset {opset.domain} {opset.version} is not 17 or 18"
+    for operator in sorted({node.op_type for node in model.graph.node} - ALLOWED_OPERATORS):
+        yield f"the operator {operator} is not allowed"
+    if [value.name for value in model.graph.input] != [INPUT_NAME]:
+        yield f"its one input must be called {INPUT_NAME}"
+    for value in (*model.graph.input, *model.graph.output):
+        if value.type.tensor_type.elem_type != TensorProto.FLOAT:
+            yield f"{value.name} is not FP32"
+        if not value.type.tensor_type.shape.dim[0].dim_param:
+            yield f"{value.name} has a fixed batch size"
+
+
+def _leaks(model: onnx.ModelProto) -> Iterator[str]:
+    if any(part.metadata_props or part.doc_string for part in annotated_parts(model)):
+        yield "it holds an exporter's metadata, which can name files on the machine that made it"
+
+
+def _precision(graph: onnx.GraphProto, precision: str) -> Iterator[str]:
+    types = {weights.data_type for weights in graph.initializer}
+    found = "int8" if TensorProto.INT8 in types else "fp16" if TensorProto.FLOAT16 in types else "fp32"
+    if found != precision:
+        yield f"its weights are {found}, not {precision}"
+    if types & {TensorProto.UINT8, TensorProto.DOUBLE}:
+        yield "it holds uint8 or float64 values"
+
+
+def _quantisers(graph: onnx.GraphProto) -> Iterator[str]:
+    constants = {weights.name: numpy_helper.to_array(weights) for weights in graph.initializer}
+    consumer = {name: node for node in graph.node for name in node.input}
+    for node in graph.node:
+        if node.op_type not in ("QuantizeLinear", "DequantizeLinear"):
+            continue
+        source, scale, zero_point = (*node.input, "")[:3]
+        if scale not in constants or constants[scale].dtype != "float32":
+            yield f"the scale of {source} is not an FP32 constant"
+        elif zero_point not in constants or constants[zero_point].dtype != "int8" or constants[zero_point].any():
+            yield f"{source} is not quantised to symmetric int8"
+        elif constants[scale].size > 1 and source not in constants:
+            yield f"the activation {source} has a scale for each channel"
+        elif constants[scale].size > 1 and _attribute(node, "axis", 1) != _output_axis(consumer[node.output[0]]):
+            yield f"the scales of {source} are not on its output channels"
+
+
+def _output_axis(layer: onnx.NodeProto) -> int:
+    return 0 if layer.op_type == "Conv" or _attribute(layer, "transB", 0) else 1
+
+
+def _attribute(node: onnx.NodeProto, name: str, default: int) -> int:
+    return next((int(helper.get_attribute_value(each)) for each in node.attribute if each.name == name), default)

@@ -1,0 +1,126 @@
+"""Lint and parity: each must pass the shipped graphs, and catch a graph that is spoiled on purpose."""
+
+import numpy as np
+import onnx
+import pytest
+from helpers import altered_bundle, vibration
+from onnx import helper, numpy_helper
+
+from edgebear import EdgebearError
+from edgebear.backends.onnxruntime_cpu import GraphRunner
+from edgebear.bundle import PRECISIONS, Bundle, shipped_models
+from edgebear.export import graphs, parity
+from edgebear.export.bundling import Evidence, assemble
+from edgebear.export.exporting import export
+from edgebear.export.lint import lint
+from edgebear.export.scoring import score
+from edgebear.manifest import Head
+from edgebear.selfcheck import Checks
+
+
+def change_initializer(model, name, change):
+    (weights,) = [each for each in model.graph.initializer if each.name == name]
+    weights.CopyFrom(numpy_helper.from_array(np.asarray(change(numpy_helper.to_array(weights))), name))
+
+
+def first(model, operator):
+    return next(node for node in model.graph.node if node.op_type == operator)
+
+
+def weight_dequantiser(model):
+    return next(node for node in model.graph.node if node.output[0] == first(model, "Gemm").input[1])
+
+
+def scale_each_channel(model):
+    for name in first(model, "QuantizeLinear").input[1:]:
+        change_initializer(model, name, lambda value: np.full(1536, value))
+
+
+SPOILERS = {
+    "opset": lambda model: setattr(model.opset_import[0], "version", 19),
+    "IR version": lambda model: setattr(model, "ir_version", 11),
+    "Tanh is not allowed": lambda model: setattr(first(model, "Relu"), "op_type", "Tanh"),
+    "metadata": lambda model: model.graph.node[0].metadata_props.add(key="stack_trace", value="network.py"),
+    "fixed batch": lambda model: setattr(model.graph.input[0].type.tensor_type.shape.dim[0], "dim_value", 1),
+    "symmetric": lambda model: change_initializer(
+        model, first(model, "QuantizeLinear").input[2], lambda z: z + np.int8(3)
+    ),
+    "uint8": lambda model: change_initializer(model, first(model, "QuantizeLinear").input[2], np.uint8),
+    "for each channel": scale_each_channel,
+    "output channels": lambda model: weight_dequantiser(model).attribute[0].CopyFrom(helper.make_attribute("axis", 1)),
+    "not valid ONNX": lambda model: model.graph.node.pop(),
+}
+
+
+@pytest.mark.parametrize("precision", PRECISIONS)
+@pytest.mark.parametrize("name", shipped_models())
+def test_shipped_graphs_are_clean_and_name_no_file(name, precision):
+    graph = Bundle.open(name).graph(precision)
+    assert lint(graph, precision) == []
+    assert b"site-packages" not in graph
+    assert b'.py"' not in graph
+
+
+@pytest.mark.parametrize("complaint", SPOILERS)
+def test_lint_catches(complaint):
+    model = onnx.load_from_string(Bundle.open("mtl-cnn-lite").graph("int8"))
+    SPOILERS[complaint](model)
+    assert complaint in " ".join(lint(model.SerializeToString(), "int8"))
+
+
+def test_lint_catches_the_wrong_precision():
+    assert lint(Bundle.open("mtl-cnn-lite").graph("fp32"), "fp16") == ["its weights are fp32, not fp16"]
+
+
+def overflowing_fp32():
+    """The same function as the shipped graph, but with hidden values beyond FP16's range."""
+    model = onnx.load_from_string(Bundle.open("mtl-cnn-lite").graph("fp32"))
+    _, shared, *outputs = [node for node in model.graph.node if node.op_type == "Gemm"]
+    for name in shared.input[1:]:
+        change_initializer(model, name, lambda weights: weights * 2**14)
+    for node in outputs:
+        change_initializer(model, node.input[1], lambda weights: weights / 2**14)
+    return model.SerializeToString()
+
+
+def test_fp16_overflow_is_caught_though_onnx_runtime_hides_it(tmp_path):
+    graph = graphs.to_fp16(overflowing_fp32())
+    bundle = altered_bundle("mtl-cnn-lite", tmp_path, {"fp16.onnx": graph})
+    assert np.isfinite(GraphRunner(graph, bundle.features).run(Checks.of(bundle).windows_g)["fault"]).all()
+    with pytest.raises(EdgebearError, match="not written in fp16: fault is off by nan"):
+        export(bundle, "fp16", tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_failing_precision_is_left_out_of_a_new_bundle():
+    bundle = Bundle.open("mtl-cnn-lite")
+    windows_g = vibration(4.096, 12_000).reshape(-1, 4096)
+    evidence = Evidence("simulated", windows_g, windows_g, None)
+    contents = assemble(bundle.manifest, bundle.features, {"fp32.onnx": overflowing_fp32()}, evidence, ["fp16"])
+    assert (list(contents.rejected), list(contents.manifest.graphs)) == (["fp16"], ["fp32"])
+    assert "fp16.onnx" not in contents.files
+
+
+@pytest.mark.parametrize(
+    ("precision", "accuracy", "mse", "failing"),
+    [
+        ("fp16", 0.969, 0.0014, []),
+        ("fp16", 0.968, 0.001, ["state"]),
+        ("int8", 0.965, 0.001, []),
+        ("int8", 0.964, 0.001, ["state"]),
+        ("int8", 0.99, 0.0016, ["life_fraction"]),
+        ("int8", 0.97, np.nan, ["life_fraction"]),
+    ],
+)
+def test_each_head_is_held_to_its_limit(precision, accuracy, mse, failing):
+    fp32 = {"state": {"accuracy": 0.97}, "life_fraction": {"mse": 0.001}}
+    scores = {"state": {"accuracy": accuracy}, "life_fraction": {"mse": mse}}
+    assert [line.split()[0] for line in parity.score_failures(precision, scores, fp32)] == failing
+
+
+def test_scores_of_a_worked_example():
+    heads = [Head("class", ["a", "b", "unused"]), Head("value")]
+    outputs = {"class": np.eye(3)[[0, 0, 1, 1]], "value": np.array([0, 0.5, 1, 1])}
+    scores = score(heads, outputs, {"class": np.array([0, 1, 1, 1]), "value": np.ones(4)})
+    assert scores["class"] == pytest.approx({"accuracy": 0.75, "f1": (2 / 3 + 4 / 5) / 2})
+    assert scores["value"] == {"mse": 1.25 / 4}
