@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from helpers import snapshot_text
+
+import edgebear
+from edgebear import EdgebearError
+from edgebear.bundle import PRECISIONS
+from edgebear.export.parity import score_failures
+from edgebear.export.scoring import score
+from edgebear.trainer.augment import add_noise, through_resampler
+from edgebear.trainer.datasets import cwru, pronostia
+from edgebear.trainer.evidence import own_split
+
+
+def places(examples):
+    return set(zip(examples.recordings.tolist(), examples.starts.tolist(), strict=True))
+
+
+def test_labels_follow_the_rms_and_ignore_running_in():
+    rms_g = np.array([3, 0.30, 0.31, 0.30, 0.31, 0.32, 0.5, 0.3, 1.3, 1.0, 2.5, 1.0], np.float32)
+    examples = pronostia.label("b", np.outer(rms_g, [1, -1]), baseline=slice(1, 5))
+    assert examples.targets["state"].tolist() == [0] * 6 + [1] * 2 + [2] * 4
+    assert examples.targets["life_fraction"].tolist() == [1] * 7 + [0.75, 0.5, 0.25, 0, 0]
+
+
+def test_a_shortened_run_is_refused():
+    with pytest.raises(EdgebearError, match="Full_Test_Set"):
+        pronostia.label("b", np.ones((20, 4), np.float32), baseline=slice(0, 5))
+
+
+def test_the_full_run_is_preferred_to_the_challenges_copy(tmp_path):
+    for part, count in (("A_Test_set", 1), ("Full_Test_Set", 3), ("Test_set", 2)):
+        (tmp_path / part / "Bearing1_3").mkdir(parents=True)
+        for number in range(count):
+            (tmp_path / part / "Bearing1_3" / f"acc_{number}.csv").write_text(snapshot_text(np.ones(2560)))
+    assert pronostia.read_bearing(tmp_path, "Bearing1_3").shape == (3, 2560)
+
+
+@pytest.mark.parametrize("snr_db", [-6, 0, 20])
+def test_noise_has_its_ratio_whatever_the_offset(snr_db):
+    windows_g = 1 + np.outer([0.1, 5], np.sin(np.arange(50_000))).astype(np.float32)
+    noise_g = add_noise(windows_g, snr_db, np.random.default_rng(0)) - windows_g
+    assert 20 * np.log10(windows_g.std(axis=1) / noise_g.std(axis=1)) == pytest.approx([snr_db] * 2, abs=0.1)
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(
+    ("name", "milestones"), [("Bearing1_1", (1182, 2206, 2673)), ("Bearing1_3", (1334, 1765, 1826))]
+)
+def test_milestones_of_the_real_bearings(data, name, milestones):
+    rms_g = np.sqrt(np.mean(pronostia.read_bearing(data, name).astype(float) ** 2, axis=1))
+    assert pronostia.find_milestones(name, rms_g, pronostia.BASELINES[name]) == milestones
+
+
+@pytest.mark.data
+def test_no_sample_is_on_two_sides_of_the_split_in_time(data):
+    split = cwru.time_split(data, 2048, seed=0)
+    for name in np.unique(split.test.recordings):
+        training, validation, test = (part.starts[part.recordings == name] for part in vars(split).values())
+        assert training.max() + 2048 <= validation.min()
+        assert validation.max() + 2048 <= test.min()
+
+
+@pytest.mark.data
+@pytest.mark.parametrize(
+    ("name", "sizes", "least", "most_mse"),
+    [
+        ("gmm-net", (3262, 362, 1554), {"state": ("accuracy", 0.96)}, 0.003),
+        ("gmm-net-lite", (3262, 362, 1554), {"state": ("accuracy", 0.9484)}, 0.00604),
+        ("mtl-cnn", (1440, 360, 1200), {"fault": ("f1", 1), "speed": ("f1", 1)}, None),
+        ("mtl-cnn-lite", (1500, 600, 900), {"fault": ("f1", 1), "speed": ("f1", 1)}, None),
+    ],
+)
+def test_shipped_models_meet_their_targets_in_every_precision(data, name, sizes, least, most_mse):
+    models = {precision: edgebear.load(name, precision=precision) for precision in PRECISIONS}
+    model = models["fp32"]
+    split = own_split(model.bundle.manifest, data)
+    assert tuple(map(len, vars(split).values())) == sizes
+    assert not places(split.test) & (places(split.training) | places(split.validation))
+
+    def scores_of(model, windows_g=split.test.windows_g):
+        return score(model.heads, model.predict(windows_g), split.test.targets)
+
+    scores = scores_of(model)
+    assert all(scores[head][metric] >= value for head, (metric, value) in least.items()), scores
+    assert most_mse is None or scores["life_fraction"]["mse"] <= most_mse
+    for precision in ("fp16", "int8"):
+        assert not list(score_failures(precision, scores_of(models[precision]), scores))
+
+    # A faster sensor's samples pass through the resampler, which must not change the answers much.
+    filtered = scores_of(model, through_resampler(split.test.windows_g))
+    assert all(filtered[head][metric] >= scores[head][metric] - 0.01 for head, (metric, _) in least.items())
+    if name == "mtl-cnn-lite":
+        noisy = scores_of(model, add_noise(split.test.windows_g, 0, np.random.default_rng(0)))
+        assert all(noisy[head]["f1"] >= 0.99 for head in least)

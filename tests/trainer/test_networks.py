@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+import torch
+
+from edgebear.backends.onnxruntime_cpu import GraphRunner
+from edgebear.bench.subjects import Subject
+from edgebear.bundle import Bundle, shipped_models
+from edgebear.selfcheck import Checks, deviation
+from edgebear.trainer.datasets import DATA_SETS
+from edgebear.trainer.designs import DESIGNS
+from edgebear.trainer.fitting import predict
+from edgebear.trainer.networks import build_network, load_network
+
+
+@pytest.mark.parametrize("name", DESIGNS)
+def test_every_form_of_a_network_computes_the_same(name):
+    """With random weights and inputs, so that nothing saturates."""
+    design = DESIGNS[name]
+    torch.manual_seed(0)
+    network = build_network(design.architecture, design.features.shape, DATA_SETS[design.data_set].heads)
+    features = torch.rand(4, *design.features.shape)
+    with torch.no_grad():
+        for _ in range(10):
+            network(features)  # gives batch norm some statistics to fold
+        logits = network.eval()(features)
+    for as_published in (False, True):
+        torch.testing.assert_close(network.served(as_published).network(features), logits, atol=1e-4, rtol=1e-4)
+
+
+def test_gmm_net_as_published_reads_the_papers_image():
+    served, shapes = load_network(Bundle.open("gmm-net")).served(as_published=True), []
+    served.network.readers.register_forward_pre_hook(lambda _, inputs: shapes.append(inputs[0].shape))
+    served(torch.zeros(1, *DESIGNS["gmm-net"].features.shape))
+    assert shapes == [(1, 3, 512, 512)]
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_a_bundles_weights_and_graphs_are_one_network(name):
+    bundle = Bundle.open(name)
+    checks = Checks.of(bundle)
+    from_weights = predict(load_network(bundle), bundle.features, checks.windows_g)
+    from_plain_graph = GraphRunner(Subject(bundle).plain_graph(), bundle.features).run(checks.windows_g)
+    for outputs in (from_weights, from_plain_graph):
+        assert all(deviation(outputs[head], expected) < 1e-4 for head, expected in checks.outputs["fp32"].items())
+
+
+@pytest.mark.parametrize(("name", "kibibytes"), [("lstm", 420_546), ("gru", 318_105), ("frame-gru", 621)])
+def test_rivals_have_their_stated_sizes(name, kibibytes):
+    subject = Subject.open(name)
+    with torch.device("meta"):
+        network = subject.plain_network()
+        state, life_fraction = network(torch.zeros(2, *subject.bundle.features.shape))
+    assert (state.shape, life_fraction.shape) == ((2, 3), (2,))
+    assert sum(np.prod(weights.shape) for weights in network.parameters()) == subject.parameters
+    assert 4 * subject.parameters / 1024 == pytest.approx(kibibytes, rel=1e-4)

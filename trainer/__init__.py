@@ -1,0 +1,1 @@
+"""Labels and splits, networks, training and evaluation."""

@@ -1,0 +1,41 @@
+"""The shapes of GMM-Net's recurrent rivals, so that their sizes are known without torch."""
+
+from dataclasses import asdict, dataclass
+
+from edgebear.manifest import Head, Part
+
+GATES = {"lstm": 4, "gru": 3}
+
+
+@dataclass(frozen=True)
+class Rival:
+    cell: str
+    hidden: int
+    """Units in each tower."""
+    pixels: int = 0
+    """The side of an enlarged image whose colour planes are the steps. At 0, the frames are the steps."""
+    units: int = 100
+
+    @property
+    def architecture(self) -> Part:
+        return Part("recurrent", asdict(self))
+
+    def step_inputs(self, input_shape: tuple[int, ...]) -> int:
+        planes, _, bins = input_shape
+        return self.pixels**2 or planes * bins
+
+    def tower_inputs(self, input_shape: tuple[int, ...]) -> int:
+        return self.units * input_shape[0] if self.pixels else self.units
+
+    def parameters(self, input_shape: tuple[int, ...], heads: list[Head]) -> int:
+        cell = GATES[self.cell] * self.units * (self.step_inputs(input_shape) + self.units + 2)
+        hidden = (self.tower_inputs(input_shape) + 1) * self.hidden
+        return cell + sum(hidden + (self.hidden + 1) * head.width for head in heads)
+
+
+# The paper gives only file sizes, 420,546 and 318,105 KiB. These shapes match them within 0.01%.
+RIVALS = {
+    "lstm": Rival("lstm", hidden=4556, pixels=512),
+    "gru": Rival("gru", hidden=4556, pixels=512),
+    "frame-gru": Rival("gru", hidden=64),
+}
