@@ -1,0 +1,69 @@
+"""One row of the benchmark: a model, on one of our back ends or on a peer, in one precision."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from edgebear import backends
+from edgebear.arrays import Floats, Outputs
+from edgebear.bench import peers
+from edgebear.bench.subjects import Subject
+from edgebear.features import Features
+from edgebear.model import Model
+from edgebear.selfcheck import check_backend
+
+
+@dataclass(frozen=True)
+class Running:
+    subject: Subject
+    description: str
+    predict: Callable[[Floats], Outputs]
+    features_alone: Callable[[Floats], Callable[[], object]]
+
+
+@dataclass(frozen=True)
+class Entrant:
+    model: str
+    """A rival's name, or what `--model` takes."""
+    runner: str
+    precision: str
+    threads: int
+
+    @property
+    def is_peer(self) -> bool:
+        return self.runner in peers.PEERS
+
+    @property
+    def on_gpu(self) -> bool:
+        return peers.PEERS[self.runner].on_gpu if self.is_peer else bool(backends.BACKENDS[self.runner].gpu_modules)
+
+    def start(self) -> Running:
+        """A peer must give the bundle's answers, just as a back end must."""
+        subject = Subject.open(self.model)
+        if self.is_peer:
+            peer = peers.create(self.runner, subject, self.precision, self.threads)
+            if not subject.rival:
+                check_backend(peer.run, self.runner, subject.bundle, self.precision)
+            return Running(subject, peer.description, peer.run, peer.features_alone)
+        model = Model(subject.bundle, self.runner, self.precision, self.threads)
+        features_alone = partial(_cuda_features if self.on_gpu else _cpu_features, subject.bundle.features)
+        return Running(subject, model.runner.description, model.predict, features_alone)
+
+
+def _cpu_features(features: Features, windows_g: Floats) -> Callable[[], object]:
+    return partial(features, windows_g)
+
+
+def _cuda_features(features: Features, windows_g: Floats) -> Callable[[], object]:
+    import cupy
+
+    from edgebear.features.cuda import CudaFeatures
+
+    kernel, stream = CudaFeatures(features), cupy.cuda.Stream()
+    on_device, result = cupy.asarray(windows_g), cupy.empty((len(windows_g), *features.shape), "float32")
+
+    def call() -> None:
+        kernel.enqueue(on_device.data.ptr, result, stream)
+        stream.synchronize()
+
+    return call
