@@ -1,0 +1,3 @@
+from edgebear.cli.main import main
+
+main()

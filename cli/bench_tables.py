@@ -1,0 +1,99 @@
+"""Shows a benchmark's report as tables."""
+
+from collections.abc import Callable
+
+from rich.table import Table
+
+from edgebear.bench.report import Report, Row
+from edgebear.bundle import PRECISIONS
+from edgebear.cli import display
+
+
+def show(report: Report) -> None:
+    console = display.console()
+    facts = report.system | {"Power mode": report.power_mode or "not known", "Threads": str(report.threads)}
+    console.print("; ".join(f"{name}: {value}" for name, value in facts.items()), end="\n\n")
+    for on_gpu, device in ((True, "GPU"), (False, "CPU")):
+        rows = [row for row in report.rows if row.on_gpu == on_gpu and 1 in row.timings]
+        if rows:
+            console.print(_latencies(device, rows))
+        if any(len(row.timings) > 1 for row in rows):
+            console.print(_throughput(device, rows))
+        if any(row.footprint for row in rows):
+            console.print(_footprints(device, rows))
+    console.print(_sizes(report))
+    for row in report.rows:
+        for reason in row.skipped:
+            console.print(f"Not run: {row.model} on {row.runner} {row.precision}, {reason}")
+    for reason in report.unavailable.values():
+        console.print(f"Not run: {reason}")
+
+
+def _number(value: float | None, decimals: int = 0) -> str:
+    return "-" if value is None else f"{value:,.{decimals}f}"
+
+
+def _by_model(title: str, rows: list[Row], columns: dict[str, Callable[[Row], str]], caption: str) -> Table:
+    table = display.table(title, "Model and runner", *columns, caption=caption)
+    for index, row in enumerate(rows):
+        if not index or rows[index - 1].model != row.model:
+            table.add_row(row.model, style="bold")
+        runner = f"  {'' if row.is_peer else 'edgebear '}{row.runner} {row.precision}"
+        table.add_row(runner, *(cell(row) for cell in columns.values()), style="dim" if row.is_peer else None)
+    return table
+
+
+def _latencies(device: str, rows: list[Row]) -> Table:
+    columns: dict[str, Callable[[Row], str]] = {
+        "p50": lambda row: _number(row.timings[1].whole.p50_us),
+        "p99": lambda row: _number(row.timings[1].whole.p99_us),
+        "Features": lambda row: _number(row.timings[1].features.p50_us),
+        "Network": lambda row: _number(row.timings[1].network_us),
+        "Speed-up": lambda row: " ".join(
+            f"{each.ratio:.1f}x{'*' * (each.network != row.model)}" for each in row.speedups
+        ),
+    }
+    if any(row.paced for row in rows):
+        columns["Paced p50"] = lambda row: _number(row.paced.p50_us if row.paced else None)
+    caption = "Speed-ups are over the fastest peer with the same network. * A different network: the paper's."
+    return _by_model(f"{device}: microseconds for one window, host memory to host memory", rows, columns, caption)
+
+
+def _throughput(device: str, rows: list[Row]) -> Table:
+    batches = sorted({batch for row in rows for batch in row.timings})
+
+    def rate(batch: int) -> Callable[[Row], str]:
+        return lambda row: _number(row.timings[batch].windows_per_s if batch in row.timings else None)
+
+    def features(row: Row) -> str:
+        return _number(row.timings[batches[-1]].features.p50_us if batches[-1] in row.timings else None)
+
+    columns = {f"Batch {batch}": rate(batch) for batch in batches} | {"Features": features}
+    caption = f"Features: microseconds for a batch of {batches[-1]} that is already on the device."
+    return _by_model(f"{device}: windows a second", rows, columns, caption)
+
+
+def _footprints(device: str, rows: list[Row]) -> Table:
+    columns: dict[str, Callable[[Row], str]] = {
+        "Start, s": lambda row: _number(row.footprint.first_prediction_s if row.footprint else None, 2),
+        "Host, MB": lambda row: _number(row.footprint.host_mb if row.footprint else None),
+        "GPU, MB": lambda row: _number(row.footprint.gpu_mb if row.footprint else None),
+        "W": lambda row: _number(row.draw.watts if row.draw else None, 1),
+        "mJ/window": lambda row: _number(row.draw.millijoules_per_window if row.draw else None, 2),
+    }
+    caption = "Start is the time to the first prediction. It and peak memory are each from a process of their own."
+    return _by_model(f"{device}: start-up, memory and power", rows, columns, caption)
+
+
+def _sizes(report: Report) -> Table:
+    columns = [f"{kind}\n{precision}" for kind in ("ONNX", "Engine") for precision in PRECISIONS]
+    caption = "† A rival of GMM-Net, with random weights. Its size is that of the weights alone."
+    has_rivals = any(size.random_weights for size in report.sizes)
+    table = display.table("Sizes in KB", "Model", "Parameters", *columns, caption=caption if has_rivals else None)
+    for size in report.sizes:
+        counts = [
+            by_precision.get(each) for by_precision in (size.onnx_bytes, size.engine_bytes) for each in PRECISIONS
+        ]
+        kilobytes = [_number(count and count / 1000) for count in counts]
+        table.add_row(size.model + " †" * size.random_weights, f"{size.parameters:,}", *kilobytes)
+    return table

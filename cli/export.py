@@ -1,0 +1,78 @@
+"""`edgebear export`."""
+
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from edgebear.cli import options
+
+if TYPE_CHECKING:
+    from edgebear.bundle import Bundle
+    from edgebear.export.exporting import Exported
+
+ROUTES = ("onnx", "torch-tensorrt")
+
+
+def export(
+    models: options.Models = None,
+    precision: Annotated[str, typer.Option(help="fp32, fp16 or int8.")] = "fp16",
+    out: Annotated[Path, typer.Option(help="Where the files go.")] = Path("exported"),
+    data: Annotated[Path | None, typer.Option(help="Calibrate and score again on these recordings.")] = None,
+    via: Annotated[str, typer.Option(help="The way to the engine: onnx or torch-tensorrt.")] = "onnx",
+    rate: options.Rate = None,
+    unit: options.Unit = None,
+    sensitivity: options.Sensitivity = None,
+    channels: options.Channels = None,
+) -> None:
+    """Write checked ONNX graphs, and build their TensorRT engines."""
+    from edgebear.bundle import PRECISIONS, Bundle, shipped_models
+    from edgebear.errors import EdgebearError
+    from edgebear.export import exporting, torch_tensorrt_route
+    from edgebear.recording import SignalOptions
+    from edgebear.trainer.evidence import find_evidence
+
+    for name, value, choices in (("precision", precision, PRECISIONS), ("route", via, ROUTES)):
+        if value not in choices:
+            raise EdgebearError(f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")
+    exporting.require_gpu_packages()
+    if via == "torch-tensorrt":
+        torch_tensorrt_route.require_route(precision)
+    signal = SignalOptions(rate, unit, sensitivity, tuple(channels or ()))
+
+    for bundle in Bundle.open_all(models or shipped_models()):
+        if data:
+            bundle = exporting.recalibrate(bundle, precision, find_evidence(bundle, data, signal), out)
+        builder = partial(_build_from_torch, bundle, precision) if via == "torch-tensorrt" else None
+        _show(exporting.export(bundle, precision, out, builder))
+
+
+def _build_from_torch(bundle: "Bundle", precision: str) -> bytes:
+    from edgebear.export.torch_tensorrt_route import build_engine
+    from edgebear.trainer.networks import load_network
+
+    return build_engine(load_network(bundle).served(), bundle.features.shape, precision)
+
+
+def _show(exported: "Exported") -> None:
+    from edgebear.cli.display import describe_scores
+
+    def sized(path: Path) -> str:
+        return f"{path} ({path.stat().st_size / 1000:,.0f} KB)"
+
+    graphs = exported.bundle.manifest.graphs
+    engine = "will be built on the device, at its first run"
+    if exported.engine_path:
+        engine = f"{sized(exported.engine_path)}, for {exported.suited_to}"
+    deviations = ", ".join(f"{head} {value:.2g}" for head, value in exported.deviations.items())
+    rows = {
+        "ONNX": sized(exported.onnx_path),
+        "Engine": engine,
+        "Checks": f"lint passed; deviation from FP32 on the check signals: {deviations}",
+        "Scores": f"on {graphs[exported.precision].scored_on}",
+        **{f"  {each}": describe_scores(graphs[each].scores) for each in ("fp32", exported.precision)},
+        "Run": shlex.join(["edgebear", "run", "--device", "sim", *exported.run_arguments]),
+    }
+    print(exported.bundle.manifest.name, *(f"  {label:8}{text}" for label, text in rows.items()), sep="\n")

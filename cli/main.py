@@ -1,0 +1,44 @@
+"""The `edgebear` program."""
+
+import logging
+import sys
+
+import typer
+
+from edgebear.cli import bench, doctor, evaluate, export, run, train
+from edgebear.errors import EdgebearError
+
+app = typer.Typer(
+    help="Bearing-health models that run on the machine itself.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (run.run, export.export, bench.bench, train.train, evaluate.evaluate, doctor.doctor):
+    app.command()(command)
+
+# Typer exports only this subclass of its usage error.
+UsageError: type[Exception] = next(kind for kind in typer.BadParameter.__mro__ if kind.__name__ == "UsageError")
+
+
+def main() -> None:
+    """Results go to stdout and all else to stderr. A user's mistake gets one line, and no traceback."""
+    log = logging.getLogger("edgebear")
+    log.handlers, log.propagate = [logging.StreamHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except UsageError as error:
+        log.error("%s. See --help.", error.format_message().rstrip("."))  # type: ignore[attr-defined]
+        sys.exit(2)
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except EdgebearError as error:
+        log.error(error)
+        sys.exit(1)
+    except OSError as error:
+        log.error(
+            "%s: %s. Check the path, its permissions and the disk.",
+            error.filename or "edgebear",
+            error.strerror or error,
+        )
+        sys.exit(1)

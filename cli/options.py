@@ -1,0 +1,44 @@
+"""Options that several commands take, declared once."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+SIGNAL = "Signal"
+
+
+def parse_duration_s(text: str) -> float:
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
+    if not match or match[2] not in SECONDS_PER_UNIT:
+        raise typer.BadParameter(f"{text!r} is no duration such as 500ms, 10s, 5m or 24h.")
+    return float(match[1]) * SECONDS_PER_UNIT[match[2]]
+
+
+Models = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[MODEL]...", help="Shipped models or bundles' folders.", show_default="all shipped"),
+]
+Backend = Annotated[str, typer.Option(help="auto, tensorrt, torch or onnxruntime.")]
+Precision = Annotated[str | None, typer.Option(help="fp32, fp16 or int8.", show_default="the back end's fastest")]
+Threads = Annotated[int, typer.Option(min=1, max=1024, help="CPU threads for each network.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Data = Annotated[Path | None, typer.Option(help="The data set's folder.", show_default="$EDGEBEAR_DATA")]
+Protocol = Annotated[str | None, typer.Option(help="How the data is split.", show_default="the model's own")]
+Seed = Annotated[int, typer.Option(min=0, max=2**31, help="The same seed gives the same result.")]
+
+Rate = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", help="Where the source does not state it.", rich_help_panel=SIGNAL),
+]
+Unit = Annotated[str | None, typer.Option(help="g or m/s2.", show_default="g", rich_help_panel=SIGNAL)]
+Sensitivity = Annotated[
+    float | None,
+    typer.Option(help="Stored values for each unit, such as counts per g.", rich_help_panel=SIGNAL),
+]
+Channels = Annotated[
+    list[str] | None,
+    typer.Option("--channel", help="A channel to read. Repeat for more.", rich_help_panel=SIGNAL),
+]

@@ -1,0 +1,15 @@
+from edgebear.backends.onnxruntime_cpu import OnnxRuntimeBackend
+
+
+def test_reports_versions_and_every_self_check(cli):
+    finished = cli("doctor")
+    assert finished.status == 0
+    assert "onnxruntime 1." in finished.out
+    assert (finished.out.count(" passed "), finished.out.count("needs an NVIDIA GPU")) == (12, 2)
+
+
+def test_a_back_end_that_is_wrong_fails_it(cli, monkeypatch):
+    run = OnnxRuntimeBackend.run
+    monkeypatch.setattr(OnnxRuntimeBackend, "run", lambda self, windows: run(self, windows * 0))
+    finished = cli("doctor")
+    assert (finished.status, finished.out.count("FAILED")) == (1, 12)

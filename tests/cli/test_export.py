@@ -1,0 +1,82 @@
+import json
+import shlex
+from pathlib import Path
+
+import pytest
+from helpers import vibration, write_wav
+
+from edgebear import hardware
+from edgebear.bundle import Bundle, shipped_models
+
+
+def printed_command(finished):
+    assert finished.status == 0, finished.err
+    (line,) = [line for line in finished.out.splitlines() if line.lstrip().startswith("Run")]
+    return shlex.split(line)[2:]
+
+
+def test_without_tensorrt_it_writes_the_graphs_and_says_so(cli, monkeypatch):
+    monkeypatch.setattr(hardware, "tensorrt_module", lambda: None)
+    finished = cli("export", "--precision", "fp16")
+    assert finished.out.count("will be built on the device") == 4
+    written = {path.name: path.read_bytes() for path in Path("exported").iterdir()}
+    assert written == {f"{name}.fp16.onnx": Bundle.open(name).graph("fp16") for name in shipped_models()}
+
+
+def test_an_engine_built_without_a_gpu_is_labelled_and_cached(cli, need, engine_cache):
+    need(hardware.tensorrt_module() == "tensorrt_rtx", "the package tensorrt-rtx-cu13, as the only TensorRT")
+    finished = cli("export", "gmm-net-lite", "--precision", "int8", "--out", "a b")
+    suited_to = json.loads(Path("a b/gmm-net-lite.int8.engine.json").read_text())["suited_to"]
+    assert "8.6" in suited_to
+    assert "no Jetson" in suited_to
+    assert suited_to in finished.out
+    (cached,) = engine_cache.iterdir()
+    assert cached.read_bytes().endswith(Path("a b/gmm-net-lite.int8.engine").read_bytes())
+    assert len(cli(*printed_command(finished), "--json").verdicts) == 120
+
+
+def test_data_calibrates_a_new_bundle_that_the_printed_command_runs(cli):
+    path = write_wav("pump.wav", vibration(6, 25_600, damage=0.5), 25_600)
+    arguments = ("export", "gmm-net-lite", "--precision", "int8", "--data", path, "--out", "my models")
+    command = printed_command(cli(*arguments))
+    bundle = Bundle.open(command[command.index("--model") + 1])
+    assert bundle.graph("int8") == Path("my models/gmm-net-lite.int8.onnx").read_bytes()
+    assert bundle.graph("int8") != Bundle.open("gmm-net-lite").graph("int8")
+    assert "unlabelled" in bundle.manifest.graphs["int8"].scored_on
+    assert cli(*command, "--json").verdicts[-1]["models"]["gmm-net-lite"] is not None
+    assert cli(*arguments).status == 0
+
+
+@pytest.mark.data
+def test_data_with_labels_scores_again(cli, data):
+    finished = cli("export", "mtl-cnn-lite", "--precision", "int8", "--data", data)
+    assert "900 test windows of cwru" in finished.out
+    assert "int8  fault accuracy 100.00%" in finished.out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--precision", "int4"], "Unknown precision"),
+        (["resnet"], "Unknown model"),
+        (["--via", "magic"], "Unknown route"),
+        (["--via", "torch-tensorrt"], "needs an NVIDIA GPU"),
+        (["--via", "torch-tensorrt", "--precision", "int8"], "--via onnx"),
+        (["--data", "nowhere"], "no file nowhere"),
+        (["mtl-cnn", "--data", "short.wav"], "too short"),
+        (["gmm-net", "--data", "short.wav"], "needs a sample rate"),
+        (["mtl-cnn-lite", "--out", "short.wav"], "short.wav"),
+    ],
+)
+def test_mistakes_get_one_line(cli, arguments, cause):
+    write_wav("short.wav", vibration(1, 12_000), 12_000)
+    assert cause in cli("export", *arguments).complaint
+
+
+def test_nobody_with_a_gpu_ends_up_on_the_cpu_unawares(cli, bare_gpu):
+    line = cli("export", "--precision", "fp16").complaint
+    assert line.endswith('needs cupy and tensorrt. In edgebear\'s folder, run: pip install ".[tensorrt-cu12]"')
+    assert not Path("exported").exists()
+    assert cli("run", "--device", "sim", "--json").err.splitlines()[0] == line
+    assert cli("bench", "mtl-cnn-lite", "--backend", "onnxruntime").err.splitlines()[0] == line
+    assert line in cli("doctor").out
