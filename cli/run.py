@@ -18,6 +18,7 @@ def run(
         list[str] | None,
         typer.Option(
             "--model",
+            metavar="NAME|DIR",
             help="A shipped model or a bundle's folder. Repeat for more.",
             show_default=", ".join(DEFAULT_MODELS),
         ),
@@ -31,10 +32,15 @@ def run(
     channels: options.Channels = None,
     sample_format: Annotated[
         str,
-        typer.Option("--format", help="Of raw samples: f32, f64, s16 or s32, then le or be.", rich_help_panel=SIGNAL),
+        typer.Option(
+            "--format",
+            metavar="FORMAT",
+            help="Of raw samples: f32, f64, s16 or s32, then le or be.",
+            rich_help_panel=SIGNAL,
+        ),
     ] = "f32le",
     interleaved: Annotated[
-        int, typer.Option(min=1, max=256, help="Channels in a raw stream.", rich_help_panel=SIGNAL)
+        int, typer.Option(metavar="N", min=1, max=256, help="Channels in a raw stream.", rich_help_panel=SIGNAL)
     ] = 1,
     interval: Annotated[
         float,
@@ -48,7 +54,7 @@ def run(
     seed: options.Seed = 0,
     pace: Annotated[
         float | None,
-        typer.Option(min=0.001, help="Replay at this many times real time.", show_default="full speed"),
+        typer.Option(metavar="X", min=0.001, help="Replay at this many times real time.", show_default="full speed"),
     ] = None,
     json: options.Json = False,
 ) -> None:

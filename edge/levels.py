@@ -20,9 +20,10 @@ class Levels:
 
 def measure(samples: Floats, in_g: bool) -> Levels:
     """About the mean, so that gravity counts for nothing."""
-    squares = np.square(samples - samples.mean(dtype=np.float64), dtype=np.float64)
-    variance = squares.mean()
-    kurtosis = significant(np.square(squares).mean() / variance**2) if variance else None
+    squares = samples.astype(np.float64)
+    squares -= squares.mean()
+    variance = np.square(squares, out=squares).mean()
+    kurtosis = significant(np.einsum("i,i", squares, squares) / len(squares) / variance**2) if variance else None
     if not in_g:
         return Levels(kurtosis=kurtosis)
     return Levels(significant(math.sqrt(variance)), significant(math.sqrt(squares.max())), kurtosis)

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from edgebear.arrays import Floats
 from edgebear.errors import EdgebearError
@@ -66,7 +67,7 @@ class SignalOptions:
     def recording(
         self,
         name: str,
-        stored: Mapping[str, ArrayLike],
+        stored: Mapping[str, NDArray[Any]],
         stated_rate_hz: float | None,
         default_channel: str | None = None,
     ) -> Recording:
@@ -77,9 +78,11 @@ class SignalOptions:
             raise EdgebearError(f"{name} has no channel {unknown[0]!r}. Choose from {', '.join(stored)}.")
         default = [default_channel] if default_channel else list(stored)
         channels = tuple([by_folded_name[channel] for channel in wanted] or default)
-        values = np.stack([stored[channel] for channel in channels])
-        scale = G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+        columns = [stored[channel] for channel in channels]
+        if len({len(column) for column in columns}) > 1:
+            raise EdgebearError(f"The channels of {name} differ in length. Read them one at a time.")
         with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
-            samples = np.multiply(values, scale, dtype=np.float32)
-        in_g = values.dtype.kind == "f" or self.sensitivity is not None
+            samples = np.array(columns, np.float32)
+            samples *= G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+        in_g = columns[0].dtype.kind == "f" or self.sensitivity is not None
         return Recording(samples, self.rate_of(name, stated_rate_hz), channels, in_g)

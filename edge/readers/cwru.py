@@ -3,9 +3,10 @@
 import re
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import scipy.io
-from numpy.typing import ArrayLike
+from numpy.typing import NDArray
 
 from edgebear.errors import EdgebearError, first_line
 from edgebear.recording import Recording, SignalOptions
@@ -36,9 +37,9 @@ def read(path: Path, options: SignalOptions) -> Recording:
             f"{path} is cut off or not a MATLAB 5 file ({first_line(error)}). Download it again."
         ) from error
 
-    records: dict[int, dict[str, ArrayLike]] = defaultdict(dict)
+    records: dict[int, dict[str, NDArray[Any]]] = defaultdict(dict)
     for name, values in variables.items():
-        if match := VARIABLE.fullmatch(name):
+        if (match := VARIABLE.fullmatch(name)) and values.dtype.kind in "fiu":
             records[int(match[1])][match[2]] = values.ravel()
     if not records:
         raise EdgebearError(f"{path} has no variable like X097_DE_time. Of MAT files, only CWRU's are read.")

@@ -11,38 +11,37 @@ from edgebear.recording import Recording, SignalOptions
 
 RATE_HZ = 25_600
 ROWS, COLUMNS = 2560, 6
-MICROSECOND, HORIZONTAL, VERTICAL = 3, 4, 5
-ROW_START = re.compile(r'[ "]*\d')
+FIRST_ROW = re.compile(r'^[ "]*\d[\d.eE+ "-]*([,;\t])', re.MULTILINE)
 
 
 def read(path: Path, options: SignalOptions) -> Recording:
     try:
-        table = _parse(path.read_text(encoding="utf-8-sig"))
+        _, horizontal, vertical = _parse(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
-        cause = str(error).split(";")[0].rstrip(".")
-        raise _not_a_snapshot(path, cause) from error
-    if table.shape != (ROWS, COLUMNS):
-        raise _not_a_snapshot(path, f"it has {len(table):,} rows of {table.shape[1]}")
-    # Some files start at a wrong time and all round their stamps, but on average the clock keeps the rate.
-    step_us = np.median(np.diff(table[:, MICROSECOND]))
-    if not abs(step_us - 1e6 / RATE_HZ) < 2:
-        raise _not_a_snapshot(path, f"its fourth column steps by {step_us:g} microseconds, not 39")
-    channels = {"horizontal": table[:, HORIZONTAL], "vertical": table[:, VERTICAL]}
+        raise EdgebearError(
+            f"{path} is cut off or not a PRONOSTIA snapshot: {str(error).rstrip('.')}. "
+            f"Give the file as published, with {ROWS:,} rows of {COLUMNS} numbers."
+        ) from error
+    channels = {"horizontal": horizontal, "vertical": vertical}
     return options.recording(str(path), channels, RATE_HZ, "horizontal")
 
 
 def _parse(text: str) -> Floats:
     # Titles and blank rows are passed over. Were any data lost with them, the count of rows would show it.
-    lines = [line.rstrip(",; \t") for line in text.splitlines() if ROW_START.match(line)] or ["0"]
+    first_row = FIRST_ROW.search(text)
+    if not first_row:
+        raise ValueError("it has no row of numbers")
     # Bearing1_4 has semicolons where the other bearings have commas.
-    delimiter = next((mark for mark in ";\t," if mark in lines[0]), None)
+    delimiter, text = first_row[1], text[first_row.start() :]
     if delimiter != ",":
-        lines = [line.replace(",", ".") for line in lines]
-    return np.loadtxt(lines, np.float32, delimiter=delimiter, quotechar='"', ndmin=2)
-
-
-def _not_a_snapshot(path: Path, cause: str) -> EdgebearError:
-    return EdgebearError(
-        f"{path} is cut off or not a PRONOSTIA snapshot: {cause}. "
-        f"Give the file as published, with {ROWS:,} rows of {COLUMNS} numbers."
-    )
+        text = text.replace(",", ".")
+    rows = [row for line in text.splitlines() if (row := line.rstrip(",; \t"))]
+    values = len(rows) + "".join(rows).count(delimiter)
+    if (len(rows), values) != (ROWS, ROWS * COLUMNS):
+        raise ValueError(f"it has {values:,} values in {len(rows):,} rows")
+    table = np.loadtxt(rows, np.float32, delimiter=delimiter, quotechar='"', usecols=(3, 4, 5), unpack=True)
+    # Some files start at a wrong time and all round their stamps, but nearly every step keeps the rate.
+    step_us = np.median(np.diff(table[0]))
+    if not abs(step_us - 1e6 / RATE_HZ) < 2:
+        raise ValueError(f"its fourth column steps by {step_us:g} microseconds, not 39")
+    return table
