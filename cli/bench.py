@@ -1,6 +1,7 @@
 """`edgebear bench`."""
 
 import logging
+import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -42,7 +43,8 @@ def bench(
         extras.require("--chart", "matplotlib")
     plan = make_plan(Bundle.open_all(models or shipped_models()), backend, precision, full, threads)
     # Redrawn only between steps: a spinner's thread would take time from what is being measured.
-    with display.status() as announce:
+    with display.status() as announce, warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the peers' libraries have much to say about themselves
         report = Suite(plan, announce).run(paced)
 
     if json:

@@ -15,8 +15,6 @@ from edgebear.selfcheck import check_backend
 
 log = logging.getLogger(__name__)
 
-LARGEST_ENERGY = 1e30  # beyond this sum of squares, a spectrum's power would overflow FP32
-
 
 class Model:
     """Made by `load`. One model may be called from several threads."""
@@ -54,8 +52,6 @@ class Model:
                 f"{self.name} takes windows of {self.window_samples:,} samples at {self.rate_hz:,} Hz, "
                 f"one in each row, not an array shaped {windows_g.shape}."
             )
-        if not np.vdot(windows_g, windows_g) < LARGEST_ENERGY:
-            raise EdgebearError("The samples hold NaN, infinite or absurd values. Check the sensor and its format.")
         if windows_g.ndim == 1:
             return {head: output[0, ...] for head, output in self.runner.run(windows_g[None]).items()}
         if not len(windows_g):

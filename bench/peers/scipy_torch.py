@@ -1,6 +1,7 @@
 """SciPy features and eager PyTorch, on the CPU."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -20,10 +21,15 @@ class ScipyTorch(TorchPeer):
     def __init__(self, subject: Subject, precision: str, threads: int) -> None:
         super().__init__(subject, precision, threads)
         self._features = LibraryFeatures(subject.bundle.features, np, scipy.fft, scipy.signal)
+        # oneDNN lays out an LSTM's weights anew at each call, which would slow that rival tenfold.
+        self._settings = (
+            partial(torch.backends.mkldnn.flags, enabled=False, allow_tf32=None) if subject.rival else nullcontext
+        )
 
     @torch.inference_mode()
     def run(self, windows_g: Floats) -> Outputs:
-        return self._by_head(self._infer(torch.from_numpy(self._features(windows_g))))
+        with self._settings():
+            return self._by_head(self._infer(torch.from_numpy(self._features(windows_g))))
 
     def features_alone(self, windows_g: Floats) -> Callable[[], object]:
         return partial(self._features, windows_g)

@@ -18,7 +18,7 @@ class Backend(Protocol):
         """Where and how it runs, in a few words."""
 
     def run(self, windows_g: Floats) -> Outputs:
-        """Takes one or more contiguous, finite windows. The caller owns the results."""
+        """Takes one or more contiguous windows, and refuses junk. The caller owns the results."""
 
 
 @dataclass(frozen=True)

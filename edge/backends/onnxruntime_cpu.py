@@ -7,9 +7,11 @@ import onnxruntime
 
 from edgebear.arrays import Floats, Outputs, join
 from edgebear.bundle import INPUT_NAME, Bundle
-from edgebear.features import Features
+from edgebear.errors import JunkSamplesError
+from edgebear.features.base import LARGEST_SAMPLE, Features
 
 CHUNK_FEATURES = 50_000  # a larger batch goes through in pieces, whose activations stay in the cache
+LEAST_CHUNK = 4  # windows: SciPy vectorises FFTs four at a time
 
 
 def open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
@@ -28,7 +30,7 @@ class GraphRunner:
         self._features = features
         self._session = open_session(graph, threads)
         self._heads = [output.name for output in self._session.get_outputs()]
-        self._chunk = threads * max(1, CHUNK_FEATURES // int(np.prod(features.shape)))
+        self._chunk = threads * max(LEAST_CHUNK, CHUNK_FEATURES // int(np.prod(features.shape)))
 
         # Buffers that are bound once save a third of a light network's time on a single window.
         self._lock = threading.Lock()
@@ -40,14 +42,16 @@ class GraphRunner:
             self._binding.bind_output(head, "cpu", 0, np.float32, output.shape, output.ctypes.data)
 
     def run(self, windows_g: Floats) -> Outputs:
-        if len(windows_g) == 1:
-            with self._lock:
-                self._input[...] = self._features(windows_g)
-                self._session.run_with_iobinding(self._binding)
-                return {head: output.copy() for head, output in self._outputs.items()}
-        if len(windows_g) <= self._chunk:
+        if len(windows_g) > self._chunk:
+            return join([self.run(windows_g[at : at + self._chunk]) for at in range(0, len(windows_g), self._chunk)])
+        if not np.vdot(windows_g, windows_g) < LARGEST_SAMPLE**2:  # the quickest pass that NaN cannot survive
+            raise JunkSamplesError
+        if len(windows_g) > 1:
             return self._run_network(self._features(windows_g))
-        return join([self.run(windows_g[at : at + self._chunk]) for at in range(0, len(windows_g), self._chunk)])
+        with self._lock:
+            self._input[...] = self._features(windows_g)
+            self._session.run_with_iobinding(self._binding)
+            return {head: output.copy() for head, output in self._outputs.items()}
 
     def _run_network(self, features: Floats) -> Outputs:
         return dict(zip(self._heads, self._session.run(self._heads, {INPUT_NAME: features}), strict=True))

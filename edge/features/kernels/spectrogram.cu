@@ -2,14 +2,16 @@
 
 __device__ inline float unit_range(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
 
-extern "C" __global__ void __launch_bounds__(THREADS) spectrogram(const float* windows, float* features) {
+extern "C" __global__ void __launch_bounds__(THREADS) spectrogram(const float* windows, float* features, int* junk) {
     constexpr int N = FRAME_SAMPLES / 2;
     __shared__ float scratch[THREADS * HELD];
     const float* window = windows + 1LL * blockIdx.x * WINDOW_SAMPLES;
     const int frame = threadIdx.x / (N / HELD);
 
     float sum = 0.0f;
-    for (int i = threadIdx.x; i < WINDOW_SAMPLES; i += THREADS) sum += window[i];
+    bool sound = true;
+    for (int i = threadIdx.x; i < WINDOW_SAMPLES; i += THREADS) sum += window[i], sound &= is_sound(window[i]);
+    if (!sound) *junk = 1;
     const float mean = block_sum(sum, scratch) / WINDOW_SAMPLES;
 
     Held z;

@@ -72,6 +72,20 @@ def test_runs_on_and_says_so_when_capture_fails(backend, monkeypatch, caplog):
     assert "capture failed" in caplog.text
 
 
+@pytest.mark.parametrize("backend", ["tensorrt", "torch"])
+@pytest.mark.parametrize("name", shipped_models())
+def test_junk_is_refused_and_leaves_no_trace(name, backend):
+    model = load(name, backend)
+    batch = windows(model, 130)
+    expected = model.predict(batch[:3])
+    for count, row, value in ((1, 0, np.nan), (4, 3, np.inf), (130, 0, -1e30), (130, 129, np.nan)):
+        spoiled = batch[:count].copy()
+        spoiled[row, -1] = value
+        with pytest.raises(edgebear.EdgebearError, match="NaN, infinite or absurd"):
+            model.predict(spoiled)
+        np.testing.assert_equal(model.predict(batch[:3]), expected)
+
+
 def test_cupys_own_capture_replays_the_pipeline():
     """The engine's capture path, with a CuPy stand-in for the engine, so that it runs without TensorRT."""
     import cupy
