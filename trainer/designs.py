@@ -85,7 +85,7 @@ DESIGNS = {
         "time",
         Spectra(),
         Part("mtl-cnn-lite", {"patch": 16, "filters": 8, "hidden": 28}),
-        Recipe(epochs=150, noise_snr_db=(-6, 12), noisy_share=0.75),
+        Recipe(epochs=60, weight_decay=0.3, noise_snr_db=(-14, 6), noisy_share=0.9, response_db=3.0),
     ),
 }
 
