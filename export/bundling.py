@@ -54,6 +54,8 @@ def assemble(
     for precision in dict.fromkeys(["fp32", *precisions]):
         graph = _convert(fp32, precision, features, calibration_g)
         scores = score(manifest.heads, GraphRunner(graph, features).run(evidence.test_g), targets)
+        if not evidence.targets:  # one stray answer would make a label of its own, and ruin an average F1
+            scores = {head: {key: each[key] for key in each if key != "f1"} for head, each in scores.items()}
         records[precision] = Graph(scores, evidence.description, parity.TOLERANCES[precision])
         checks.outputs[precision] = parity.check_outputs(graph, precision, features, signals_g)
         deviations = parity.deviations(checks.outputs[precision], checks.outputs["fp32"])
