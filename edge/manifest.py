@@ -9,7 +9,7 @@ FORMAT_VERSION = 1
 
 Label: TypeAlias = str | int
 Scores: TypeAlias = dict[str, dict[str, float]]
-"""By head: `accuracy` and `f1` from 0 to 1 where it has labels, otherwise `mse`."""
+"""By head: `accuracy` and `f1`, or `agreement`, from 0 to 1 where it has labels, otherwise `mse`."""
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from edgebear.bundle import CHECKS, graph_file
 from edgebear.errors import EdgebearError
 from edgebear.export import graphs, parity
 from edgebear.export.lint import lint
-from edgebear.export.scoring import Targets, score
+from edgebear.export.scoring import Targets, agreement, score
 from edgebear.features import Features
-from edgebear.manifest import Graph, Head, Manifest
+from edgebear.manifest import Graph, Manifest
 from edgebear.selfcheck import Checks
 
 CALIBRATION_WINDOWS, CALIBRATION_BATCH = 1024, 16
@@ -44,18 +44,19 @@ def assemble(
     """`trained` holds the files that training made, the FP32 graph among them."""
     fp32 = trained[graph_file("fp32")]
     signals_g = parity.check_signals(manifest.window_samples, manifest.training.rms_g["median"])
-    targets = evidence.targets or _answers(manifest.heads, GraphRunner(fp32, features), evidence.test_g)
     # Evenly through the data, so that every class is seen. INT8 clips at the largest value that calibration
     # met, so the check signals join in: recordings of a healthy machine must not hide its failure.
     step = -(-len(evidence.calibration_g) // CALIBRATION_WINDOWS)
     calibration_g = np.concatenate([evidence.calibration_g[::step], signals_g])
     checks = Checks(signals_g, {})
-    files, records, rejected = dict(trained), {}, {}
+    files, outputs, records, rejected = dict(trained), {}, {}, {}
     for precision in dict.fromkeys(["fp32", *precisions]):
         graph = _convert(fp32, precision, features, calibration_g)
-        scores = score(manifest.heads, GraphRunner(graph, features).run(evidence.test_g), targets)
-        if not evidence.targets:  # one stray answer would make a label of its own, and ruin an average F1
-            scores = {head: {key: each[key] for key in each if key != "f1"} for head, each in scores.items()}
+        outputs[precision] = GraphRunner(graph, features).run(evidence.test_g)
+        if evidence.targets:
+            scores = score(manifest.heads, outputs[precision], evidence.targets)
+        else:
+            scores = agreement(manifest.heads, outputs[precision], outputs["fp32"])
         records[precision] = Graph(scores, evidence.description, parity.TOLERANCES[precision])
         checks.outputs[precision] = parity.check_outputs(graph, precision, features, signals_g)
         deviations = parity.deviations(checks.outputs[precision], checks.outputs["fp32"])
@@ -79,8 +80,3 @@ def _convert(fp32: bytes, precision: str, features: Features, calibration_g: Flo
         batches = np.split(calibration_g, range(CALIBRATION_BATCH, len(calibration_g), CALIBRATION_BATCH))
         return graphs.to_int8(fp32, map(features, batches))
     return graphs.to_fp16(fp32) if precision == "fp16" else fp32
-
-
-def _answers(heads: list[Head], runner: GraphRunner, windows_g: Floats) -> Targets:
-    outputs = runner.run(windows_g)
-    return {head.name: outputs[head.name].argmax(axis=1) if head.labels else outputs[head.name] for head in heads}

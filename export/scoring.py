@@ -35,3 +35,15 @@ def score(heads: list[Head], outputs: Outputs, targets: Targets) -> Scores:
         else:
             scores[head.name] = {"mse": float(np.mean(np.square(output - target, dtype=np.float64)))}
     return scores
+
+
+def agreement(heads: list[Head], outputs: Outputs, reference: Outputs) -> Scores:
+    """For windows without labels: 1, less the accuracy that `reference` expects the changed answers to lose.
+
+    So a changed answer counts in full where the reference was sure, and for nothing where it was a toss-up.
+    """
+    scores = score([head for head in heads if not head.labels], outputs, reference)
+    for name in (head.name for head in heads if head.labels):
+        chosen = np.take_along_axis(reference[name], outputs[name].argmax(axis=1, keepdims=True), axis=1)
+        scores[name] = {"agreement": 1 - float(np.mean(reference[name].max(axis=1, keepdims=True) - chosen))}
+    return scores

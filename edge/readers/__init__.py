@@ -8,8 +8,8 @@ from edgebear.errors import EdgebearError
 from edgebear.recording import Recording, SignalOptions
 
 READERS = {".mat": "cwru", ".csv": "pronostia", ".wav": "wav"}
-# PRONOSTIA keeps temperatures beside its snapshots, and macOS leaves `._name` files behind.
-NOT_RECORDINGS = ("temp_", ".")
+# Temperatures and labels are kept beside recordings, and macOS leaves `._name` files behind.
+NOT_RECORDINGS = ("temp_", "labels.csv", ".")
 
 
 def read(path: Path, options: SignalOptions | None = None) -> Recording:

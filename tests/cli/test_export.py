@@ -37,15 +37,20 @@ def test_an_engine_built_without_a_gpu_is_labelled_and_cached(cli, need, engine_
 
 def test_data_calibrates_a_new_bundle_that_the_printed_command_runs(cli):
     path = write_wav("pump.wav", vibration(6, 25_600, damage=0), 25_600)
-    arguments = ("export", "gmm-net-lite", "--precision", "int8", "--data", path, "--out", "my models")
+    arguments = ("export", "mtl-cnn-lite", "--precision", "int8", "--data", path, "--out", "my models")
     command = printed_command(cli(*arguments))
     bundle = Bundle.open(command[command.index("--model") + 1])
-    assert bundle.graph("int8") == Path("my models/gmm-net-lite.int8.onnx").read_bytes()
-    assert bundle.graph("int8") != Bundle.open("gmm-net-lite").graph("int8")
+    assert bundle.graph("int8") == Path("my models/mtl-cnn-lite.int8.onnx").read_bytes()
+    assert bundle.graph("int8") != Bundle.open("mtl-cnn-lite").graph("int8")
     assert "unlabelled" in bundle.manifest.graphs["int8"].scored_on
-    # Calibrated on a healthy machine alone, it must still see the failure.
-    assert cli(*command, "--json").verdicts[-1]["models"]["gmm-net-lite"]["state"] == 2
+    assert len(cli(*command, "--json").verdicts) == 120
     assert cli(*arguments).status == 0
+
+
+def test_int8_calibrated_on_a_healthy_machine_still_sees_it_fail(cli):
+    path = write_wav("pump.wav", vibration(6, 25_600, damage=0), 25_600)
+    command = printed_command(cli("export", "gmm-net-lite", "--precision", "int8", "--data", path))
+    assert cli(*command, "--json").verdicts[-1]["models"]["gmm-net-lite"]["state"] == 2
 
 
 @pytest.mark.data

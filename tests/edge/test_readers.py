@@ -79,7 +79,7 @@ def test_another_six_column_table_is_not_taken_for_pronostia(tmp_path):
 
 
 def test_folders_are_in_name_order_without_temperatures(tmp_path):
-    for name in ("acc_10.csv", "acc_2.csv", "temp_1.csv", "._acc_1.csv", "ACC_3.CSV", "notes.txt"):
+    for name in ("acc_10.csv", "acc_2.csv", "temp_1.csv", "._acc_1.csv", "ACC_3.CSV", "notes.txt", "Labels.csv"):
         (tmp_path / name).touch()
     assert [path.name for path in readers.recordings_in(tmp_path)] == ["acc_2.csv", "ACC_3.CSV", "acc_10.csv"]
 

@@ -13,7 +13,7 @@ from edgebear.export import graphs, parity
 from edgebear.export.bundling import Evidence, assemble
 from edgebear.export.exporting import export
 from edgebear.export.lint import lint
-from edgebear.export.scoring import score
+from edgebear.export.scoring import agreement, score
 from edgebear.manifest import Head
 from edgebear.selfcheck import Checks
 
@@ -124,3 +124,9 @@ def test_scores_of_a_worked_example():
     scores = score(heads, outputs, {"class": np.array([0, 1, 1, 1]), "value": np.ones(4)})
     assert scores["class"] == pytest.approx({"accuracy": 0.75, "f1": (2 / 3 + 4 / 5) / 2})
     assert scores["value"] == {"mse": 1.25 / 4}
+
+
+def test_a_changed_answer_counts_as_much_as_the_reference_was_sure():
+    reference = {"class": np.array([[0.9, 0.1], [0.5, 0.5], [0.2, 0.8], [1, 0]])}
+    scores = agreement([Head("class", ["a", "b"])], {"class": np.eye(2)[[1, 1, 1, 0]]}, reference)
+    assert scores == {"class": {"agreement": pytest.approx(1 - 0.8 / 4)}}
