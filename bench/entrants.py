@@ -63,7 +63,7 @@ def _cuda_features(features: Features, windows_g: Floats) -> Callable[[], object
     on_device, result = cupy.asarray(windows_g), cupy.empty((len(windows_g), *features.shape), "float32")
 
     def call() -> None:
-        kernel.enqueue(on_device, result, stream)
+        kernel.enqueue(on_device.data.ptr, result, stream)
         stream.synchronize()
 
     return call

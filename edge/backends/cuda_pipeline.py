@@ -14,7 +14,7 @@ import numpy as np
 from cupy.cuda import Stream, runtime
 
 from edgebear import hardware
-from edgebear.arrays import Floats, Outputs, join
+from edgebear.arrays import Floats, Outputs, join, require_finite
 from edgebear.backends.engines import LARGEST_BATCH
 from edgebear.bundle import Bundle
 from edgebear.errors import first_line
@@ -71,36 +71,35 @@ class CudaPipeline(ABC):
 
     def run(self, windows_g: Floats) -> Outputs:
         with self._lock:
-            if len(windows_g) > LARGEST_BATCH:
-                return self._run_in_turns(np.split(windows_g, range(LARGEST_BATCH, len(windows_g), LARGEST_BATCH)))
-            lane = self._fill(windows_g, turn=0)
-            lane.launch(self._stream)
-            return self._collect(lane, len(windows_g))
-
-    def _run_in_turns(self, chunks: list[Floats]) -> Outputs:
-        """The host fills one lane while the GPU works on another."""
-        running, parts = self._fill(chunks[0], turn=0), []
-        running.launch(self._stream)
-        for index, chunk in enumerate(chunks[1:], 1):
-            filled = self._fill(chunk, turn=index % 2)
-            parts.append(self._collect(running, LARGEST_BATCH))
-            running = filled
-            running.launch(self._stream)
-        return join([*parts, self._collect(running, len(chunks[-1]))])
+            if len(windows_g) <= LARGEST_BATCH:
+                lane = self._fill(windows_g, 0)
+                lane.launch(self._stream)
+                return self._collect(lane, len(windows_g))
+            # Two lanes take turns, so that the host fills one while the GPU works on the other.
+            chunks = np.split(windows_g, range(LARGEST_BATCH, len(windows_g), LARGEST_BATCH))
+            lane, parts = self._fill(chunks[0], 0), []
+            for index, chunk in enumerate(chunks, 1):
+                lane.launch(self._stream)
+                running = lane
+                try:
+                    if index < len(chunks):
+                        lane = self._fill(chunks[index], index % 2)
+                finally:  # even after an error, no lane may be left running
+                    parts.append(self._collect(running, len(chunk)))
+            return join(parts)
 
     def _fill(self, windows_g: Floats, turn: int) -> Lane:
         key = (BATCH_SIZES[bisect_left(BATCH_SIZES, len(windows_g))], turn)
         if key not in self._lanes:
             self._lanes[key] = self._open_lane(key[0])
         lane = self._lanes[key]
-        lane.pinned_windows[: len(windows_g)] = windows_g
-        if len(windows_g) < key[0]:
-            lane.pinned_windows[len(windows_g) :] = 0  # or an earlier call's junk would be blamed on this one
+        pinned = lane.pinned_windows[: len(windows_g)]
+        pinned[...] = windows_g
+        require_finite(pinned)  # while the copy is still in the cache
         return lane
 
     def _collect(self, lane: Lane, count: int) -> Outputs:
         self._stream.synchronize()
-        self._features.refuse_junk()
         return {head: pinned[:count].copy() for head, pinned in lane.pinned_outputs.items()}
 
     def _open_lane(self, size: int) -> Lane:
@@ -115,7 +114,7 @@ class CudaPipeline(ABC):
             # `windows.set` would do, but CuPy refuses it during a capture.
             source, kind = pinned_windows.ctypes.data, runtime.memcpyHostToDevice
             runtime.memcpyAsync(windows.data.ptr, source, windows.nbytes, kind, stream.ptr)
-            kernel.enqueue(windows, features, stream)
+            kernel.enqueue(windows.data.ptr, features, stream)
             network(stream)
 
         enqueue(self._stream)  # libraries allocate and pick their kernels on a first run, which a capture forbids

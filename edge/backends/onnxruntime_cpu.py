@@ -5,10 +5,9 @@ import threading
 import numpy as np
 import onnxruntime
 
-from edgebear.arrays import Floats, Outputs, join
+from edgebear.arrays import Floats, Outputs, join, require_finite
 from edgebear.bundle import INPUT_NAME, Bundle
-from edgebear.errors import JunkSamplesError
-from edgebear.features.base import LARGEST_SAMPLE, Features
+from edgebear.features import Features
 
 CHUNK_FEATURES = 50_000  # a larger batch goes through in pieces, whose activations stay in the cache
 LEAST_CHUNK = 4  # windows: SciPy vectorises FFTs four at a time
@@ -44,8 +43,7 @@ class GraphRunner:
     def run(self, windows_g: Floats) -> Outputs:
         if len(windows_g) > self._chunk:
             return join([self.run(windows_g[at : at + self._chunk]) for at in range(0, len(windows_g), self._chunk)])
-        if not np.vdot(windows_g, windows_g) < LARGEST_SAMPLE**2:  # the quickest pass that NaN cannot survive
-            raise JunkSamplesError
+        require_finite(windows_g)
         if len(windows_g) > 1:
             return self._run_network(self._features(windows_g))
         with self._lock:

@@ -10,16 +10,12 @@ import numpy as np
 from edgebear.arrays import Floats
 
 SAMPLES_PER_THREAD = 16  # fft.cu holds eight complex values in each thread's registers
-LARGEST_SAMPLE = 1e14  # far beyond any converter's counts, and short of what overflows a spectrum's power
 COMPILE_OPTIONS = ("--std=c++17",)
 
 
 @dataclass(frozen=True)
 class Kernel:
-    """`void name(const float* windows, float* features, int* junk)`, with one block for each window.
-
-    It sets `*junk` if a sample is NaN or absurd, which spares the host a pass over them all.
-    """
+    """`void name(const float* windows, float* features)`, launched with one block for each window."""
 
     name: str
     threads: int
@@ -29,7 +25,7 @@ class Kernel:
     def source(self) -> str:
         """Self-contained CUDA C++, opening with the CPU function's own constants."""
         folder = files("edgebear.features") / "kernels"
-        constants = {"THREADS": self.threads, "LARGEST_SAMPLE": LARGEST_SAMPLE, **self.constants}
+        constants = {"THREADS": self.threads, **self.constants}
         declarations = [_declare(name, value) for name, value in constants.items()]
         return "\n".join(declarations + [(folder / f"{part}.cu").read_text() for part in ("fft", self.name)])
 

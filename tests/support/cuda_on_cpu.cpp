@@ -42,17 +42,15 @@ int main(int, char** arguments) {
     std::vector<float> input(std::atoi(arguments[2])), output(std::atoi(arguments[3]), NAN);
     if (std::fread(input.data(), sizeof(float), input.size(), stdin) != input.size()) return 1;
     for (int warp = 0; warp < THREADS / 32; ++warp) warps.emplace_back(32);
-    int junk = 0;
     std::vector<std::thread> threads;
     for (int thread = 0; thread < THREADS; ++thread)
         threads.emplace_back([&, thread] {
             threadIdx.x = thread;
             for (blockIdx.x = 0; blockIdx.x < windows; ++blockIdx.x) {
-                KERNEL(input.data(), output.data(), &junk);
+                KERNEL(input.data(), output.data());
                 __syncthreads();
             }
         });
     for (auto& thread : threads) thread.join();
     std::fwrite(output.data(), sizeof(float), output.size(), stdout);
-    if (junk) return std::fputs("junk", stderr), 1;
 }

@@ -1,5 +1,4 @@
-// What the feature kernels share: FFTs, reductions and checks within one block.
-// No headers: NVRTC may have none.
+// FFTs and reductions within one block, shared by every feature kernel. No headers: NVRTC may have none.
 //
 // N / HELD threads, its "lanes", share a transform of N complex points. Lane t holds the points
 // t + j * N / HELD in registers, before and after. Shared memory only passes values between lanes, real
@@ -139,14 +138,4 @@ __device__ inline float block_sum(float value, float* scratch) {
 
 __device__ inline float block_max(float value, float* scratch) {
     return reduce(value, value, scratch, [](float a, float b) { return fmaxf(a, b); });
-}
-
-__device__ inline bool is_sound(float sample) { return fabsf(sample) < LARGEST_SAMPLE; }
-
-// Called once the loads are done, as a store between them would make each wait for the last.
-__device__ inline void flag_junk(const Held& pairs, int* junk) {
-    bool sound = true;
-#pragma unroll
-    for (Complex pair : pairs) sound &= is_sound(pair.re) & is_sound(pair.im);
-    if (!sound) *junk = 1;
 }

@@ -12,7 +12,7 @@ __device__ inline void to_grey(Held& values, float* scratch) {
     for (Complex& pair : values) pair = scale * (pair - Complex{low, low});
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) mdfvi(const float* windows, float* features, int* junk) {
+extern "C" __global__ void __launch_bounds__(THREADS) mdfvi(const float* windows, float* features) {
     constexpr int N = WINDOW_SAMPLES / 2;
     __shared__ float scratch[N];
     const Complex* pairs = reinterpret_cast<const Complex*>(windows) + 1LL * blockIdx.x * N;
@@ -27,7 +27,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) mdfvi(const float* windows
     float sum = 0.0f;
 #pragma unroll
     for (int j = 0; j < HELD; ++j) z[j] = pairs[point<N>(j)], sum += z[j].re + z[j].im;
-    flag_junk(z, junk);
     const float mean = block_sum(sum, scratch) / WINDOW_SAMPLES;
 #pragma unroll
     for (int j = 0; j < HELD; ++j) plane[j] = z[j] = z[j] - Complex{mean, mean};

@@ -1,6 +1,6 @@
 // The twin of spectra.py: three FFTs, without leaving the block.
 
-extern "C" __global__ void __launch_bounds__(THREADS) spectra(const float* windows, float* features, int* junk) {
+extern "C" __global__ void __launch_bounds__(THREADS) spectra(const float* windows, float* features) {
     constexpr int N = WINDOW_SAMPLES / 2;
     __shared__ float scratch[N];
     const Complex* pairs = reinterpret_cast<const Complex*>(windows) + 1LL * blockIdx.x * N;
@@ -8,7 +8,6 @@ extern "C" __global__ void __launch_bounds__(THREADS) spectra(const float* windo
     Held z;
 #pragma unroll
     for (int j = 0; j < HELD; ++j) z[j] = pairs[point<N>(j)];
-    flag_junk(z, junk);
 
     float spectrum[HELD];
     real_fft<N>(z, scratch, [&](int j, Complex even, Complex odd, Complex) {

@@ -2,16 +2,14 @@
 
 __device__ inline float unit_range(float value) { return fminf(fmaxf(value, 0.0f), 1.0f); }
 
-extern "C" __global__ void __launch_bounds__(THREADS) spectrogram(const float* windows, float* features, int* junk) {
+extern "C" __global__ void __launch_bounds__(THREADS) spectrogram(const float* windows, float* features) {
     constexpr int N = FRAME_SAMPLES / 2;
     __shared__ float scratch[THREADS * HELD];
     const float* window = windows + 1LL * blockIdx.x * WINDOW_SAMPLES;
     const int frame = threadIdx.x / (N / HELD);
 
     float sum = 0.0f;
-    bool sound = true;
-    for (int i = threadIdx.x; i < WINDOW_SAMPLES; i += THREADS) sum += window[i], sound &= is_sound(window[i]);
-    if (!sound) *junk = 1;
+    for (int i = threadIdx.x; i < WINDOW_SAMPLES; i += THREADS) sum += window[i];
     const float mean = block_sum(sum, scratch) / WINDOW_SAMPLES;
 
     Held z;

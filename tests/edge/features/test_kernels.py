@@ -44,14 +44,6 @@ def test_source_has_no_race(features, run_on_cpu):
     assert_matches_scipy(features, windows, run_on_cpu(features, windows, "thread"))
 
 
-@pytest.mark.parametrize("features", SMALL_FEATURES, ids=repr)
-def test_source_flags_junk(features, run_on_cpu):
-    windows = hard_signals(features.window_samples)[:2]
-    windows[1, -1] = np.nan
-    with pytest.raises(AssertionError, match=r"^junk"):
-        run_on_cpu(features, windows, "undefined")
-
-
 def test_a_missing_barrier_would_be_caught(run_on_cpu):
     features = SMALL_FEATURES[2]
     broken = features.kernel.source.replace("__syncthreads();", "", 1)
