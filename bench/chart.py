@@ -31,6 +31,6 @@ def draw(report: Report, path: Path) -> None:
         axes.bar_label(bars, fmt="{:,.0f}", padding=3, fontsize=8)
         axes.set_yticks(range(len(shown)), labels, fontsize=8, parse_math=False)
         axes.set(title=title, xscale="log", xlim=(10, 2 * max(medians_us)), ylim=(len(shown) - 0.4, -0.6))
-        axes.set_xlabel("Median microseconds for one window, from samples to prediction")
+        axes.set_xlabel("Median microseconds for one window, from samples to prediction (log scale)")
         axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=110)

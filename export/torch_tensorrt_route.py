@@ -15,15 +15,20 @@ def require_route(precision: str) -> None:
     extras.require("--via torch-tensorrt", "torch_tensorrt", "safetensors")
 
 
-def build_engine(network: Any, input_shape: tuple[int, ...], precision: str) -> bytes:
+def export_program(network: Any, input_shape: tuple[int, ...], precision: str, device: str = "cuda") -> Any:
     """`network` is a module that takes and gives FP32, whatever the type of its weights."""
+    import torch
+
+    network = network.to(device, torch.float16 if precision == "fp16" else torch.float32)
+    batch = torch.export.Dim("batch", min=1, max=LARGEST_BATCH)
+    return torch.export.export(network, (torch.zeros(2, *input_shape, device=device),), dynamic_shapes=({0: batch},))
+
+
+def build_engine(network: Any, input_shape: tuple[int, ...], precision: str) -> bytes:
     import torch
     import torch_tensorrt
 
-    network = network.to("cuda", torch.float16 if precision == "fp16" else torch.float32)
-    batch = torch.export.Dim("batch", min=1, max=LARGEST_BATCH)
-    example = torch.zeros(2, *input_shape, device="cuda")
-    program = torch.export.export(network, (example,), dynamic_shapes=({0: batch},))
+    program = export_program(network, input_shape, precision)
     shapes = torch_tensorrt.Input(
         min_shape=(1, *input_shape),
         opt_shape=(1, *input_shape),

@@ -23,10 +23,11 @@ class TensorRtBackend(CudaPipeline):
             raise EdgebearError("TensorRT cannot load its engine on this GPU. Choose another --backend.")
         self._runtime, self._engine = runtime, engine
 
-        # Torch-TensorRT names its outputs by position, so all engines are bound by position.
         names = [engine.get_tensor_name(index) for index in range(engine.num_io_tensors)]
         (self._input,) = [name for name in names if engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT]
-        self._outputs = [name for name in names if name != self._input]
+        heads = [head.name for head in bundle.manifest.heads]
+        # Torch-TensorRT does not keep the heads' names, but numbers its outputs in their order.
+        self._outputs = heads if set(heads) <= set(names) else sorted(set(names) - {self._input})
 
     def _bind_network(self, features: cupy.ndarray, pinned_outputs: Outputs) -> Enqueue:
         context = self._engine.create_execution_context()

@@ -5,6 +5,7 @@ import pytest
 from helpers import snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import EdgebearError, readers
+from edgebear.readers.cwru import RATE_HZ
 from edgebear.recording import SignalOptions
 
 SNAPSHOT_G = vibration(0.1, 25_600).round(3)
@@ -118,7 +119,8 @@ def test_a_file_cut_anywhere_is_refused(tmp_path, kind):
 
 
 @pytest.mark.data
-def test_real_files_with_quirks(data):
+def test_real_files_with_quirks(data, need):
+    need((data / "formats").is_dir(), "the sample files in formats/")
     rates_hz = {name: readers.read(data / "cwru" / f"{name}.mat").rate_hz for name in (97, 99, 130, 174, 3001)}
     assert rates_hz == {97: 48_000, 99: 48_000, 130: 12_000, 174: 48_000, 3001: 12_000}
     assert readers.read(data / "formats/pronostia-commas.csv").samples[0, :2].tolist() == pytest.approx([0.552, 0.501])
@@ -128,8 +130,7 @@ def test_real_files_with_quirks(data):
 
 
 @pytest.mark.data
-def test_rates_agree_with_the_catalogue(data):
-    from edgebear.readers.cwru import RATE_HZ
-
+def test_rates_agree_with_the_catalogue(data, need):
+    need((data / "cwru/catalogue.csv").exists(), "cwru/catalogue.csv")
     catalogue = np.genfromtxt(data / "cwru/catalogue.csv", delimiter=",", names=True)
     assert [RATE_HZ[number] for number in catalogue["number"]] == catalogue["rate_hz"].tolist()

@@ -5,6 +5,7 @@ import torch
 from edgebear.backends.onnxruntime_cpu import GraphRunner
 from edgebear.bench.subjects import Subject
 from edgebear.bundle import Bundle, shipped_models
+from edgebear.export.torch_tensorrt_route import export_program
 from edgebear.selfcheck import Checks, deviation
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.designs import DESIGNS
@@ -53,3 +54,15 @@ def test_rivals_have_their_stated_sizes(name, kibibytes):
     assert (state.shape, life_fraction.shape) == ((2, 3), (2,))
     assert sum(np.prod(weights.shape) for weights in network.parameters()) == subject.parameters
     assert 4 * subject.parameters / 1024 == pytest.approx(kibibytes, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_the_program_for_torch_tensorrt_takes_any_batch_in_fp16(name):
+    bundle = Bundle.open(name)
+    checks = Checks.of(bundle)
+    program = export_program(load_network(bundle).served(), bundle.features.shape, "fp16", device="cpu").module()
+    for count in (1, 4):
+        outputs = program(torch.from_numpy(bundle.features(checks.windows_g[:count])))
+        for output, expected in zip(outputs, checks.outputs["fp32"].values(), strict=True):
+            assert output.dtype == torch.float32
+            assert deviation(output.numpy(), expected[:count]) < bundle.manifest.graphs["fp16"].tolerance
