@@ -28,7 +28,7 @@ def train(
     from edgebear.trainer.designs import find_design
 
     design = find_design(model)
-    extras.require("Training", "torch", "onnxscript", "safetensors")
+    extras.require("Training", *extras.TRAINING_MODULES)
     recipe = replace(design.recipe, epochs=epochs or design.recipe.epochs)
     design = replace(design, protocol=protocol or design.protocol, recipe=recipe)
     out = out or Path("trained", model)

@@ -65,5 +65,5 @@ def _check(backend: str, name: str, precision: str) -> Finding:
 
 
 def advice() -> list[str]:
-    lines = (extras.unused_gpu_warning(), extras.shortfall("Training", "torch", "onnxscript", "safetensors"))
+    lines = (extras.unused_gpu_warning(), extras.shortfall("Training", *extras.TRAINING_MODULES))
     return [line for line in lines if line]

@@ -3,10 +3,9 @@
 from edgebear import hardware
 from edgebear.errors import EdgebearError
 
+TRAINING_MODULES = ("torch", "onnxscript", "safetensors")
 EXTRA_OF_MODULE = {
-    "torch": "train",
-    "onnxscript": "train",
-    "safetensors": "train",
+    **dict.fromkeys(TRAINING_MODULES, "train"),
     "torch_tensorrt": "torch-tensorrt",
     "matplotlib": "bench",
     "pynvml": "bench",
