@@ -8,7 +8,7 @@ from typing import Any
 from rich import box
 from rich.console import Console
 from rich.live import Live
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -39,10 +39,10 @@ def table(title: str, *columns: str, text_columns: int = 1, caption: str | None 
     return result
 
 
-def progress() -> Progress:
+def progress(of_bytes: bool = False) -> Progress:
     columns = (
         BarColumn(),
-        MofNCompleteColumn(),
+        DownloadColumn() if of_bytes else MofNCompleteColumn(),
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )

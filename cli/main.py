@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from edgebear.cli import bench, doctor, evaluate, export, run, train
+from edgebear.cli import bench, data, doctor, evaluate, export, reproduce, run, train
 from edgebear.errors import EdgebearError
 
 app = typer.Typer(
@@ -13,8 +13,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (run.run, export.export, bench.bench, train.train, evaluate.evaluate, doctor.doctor):
+for command in (
+    run.run,
+    export.export,
+    bench.bench,
+    train.train,
+    evaluate.evaluate,
+    reproduce.reproduce,
+    doctor.doctor,
+):
     app.command()(command)
+app.add_typer(data.app, name="data")
 
 # Typer exports only this subclass of its usage error.
 UsageError: type[Exception] = next(kind for kind in typer.BadParameter.__mro__ if kind.__name__ == "UsageError")

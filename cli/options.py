@@ -28,11 +28,18 @@ Precision = Annotated[
 Threads = Annotated[int, typer.Option(metavar="N", min=1, max=1024, help="CPU threads for each network.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Data = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="The data set's folder.", show_default="$EDGEBEAR_DATA")
+    Path | None,
+    typer.Option(metavar="PATH", help="The data set's folder.", show_default="$EDGEBEAR_DATA, or the cache"),
 ]
 Protocol = Annotated[
-    str | None, typer.Option(metavar="NAME", help="How the data is split.", show_default="the model's own")
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="How the data is split: paper, four-fold, time, load, size or bearing. load:2 names one fold.",
+        show_default="the model's own",
+    ),
 ]
+Epochs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Of training.", show_default="the model's own")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**31, help="The same seed gives the same result.")]
 
 Rate = Annotated[

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from edgebear.cli import options
+from edgebear.errors import EdgebearError
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ def train(
     data: options.Data = None,
     out: Annotated[Path | None, typer.Option(help="The new bundle's folder.", show_default="trained/MODEL")] = None,
     protocol: options.Protocol = None,
-    epochs: Annotated[int | None, typer.Option(min=1, show_default="the model's own")] = None,
+    epochs: options.Epochs = None,
     seed: options.Seed = 0,
 ) -> None:
     """Train a model, on a GPU if there is one, and write its bundle."""
@@ -27,16 +28,21 @@ def train(
     from edgebear.cli import display
     from edgebear.trainer.designs import find_design
 
-    design = find_design(model)
+    design = find_design(model).lasting(epochs)
+    design = replace(design, protocol=protocol or design.protocol)
     extras.require("Training", *extras.TRAINING_MODULES)
-    recipe = replace(design.recipe, epochs=epochs or design.recipe.epochs)
-    design = replace(design, protocol=protocol or design.protocol, recipe=recipe)
+    if design.band_limit_hz:
+        raise EdgebearError(
+            f"The {design.protocol} protocol hides all above {design.band_limit_hz:g} Hz, which {model} would meet in "
+            f"use. To score it under that protocol, run: edgebear evaluate {model} --protocol {design.protocol}"
+        )
     out = out or Path("trained", model)
     claim_folder(out)
     split = design.split(data, seed)
 
     from edgebear.trainer import fitting, training
 
+    fitting.keep_freed_memory()
     sizes = (len(split.training), len(split.validation), len(split.test))
     log.info(
         "Training %s on %s, with %d windows; %d validate and %d test.",
@@ -45,13 +51,12 @@ def train(
         *sizes,
     )
     with display.progress() as progress:
-        task = progress.add_task(model, total=recipe.epochs)
+        task = progress.add_task(model, total=design.recipe.epochs)
 
         def show(epoch: fitting.Epoch) -> None:
             scores = display.describe_scores(epoch.validation)
-            progress.console.print(
-                f"Epoch {epoch.number}: loss {epoch.training_loss:.4f}; validation {scores}", soft_wrap=True
-            )
+            losses = ", ".join(f"{head} {loss:.4f}" for head, loss in epoch.training_loss.items())
+            progress.console.print(f"Epoch {epoch.number}: loss {losses}; validation {scores}", soft_wrap=True)
             progress.advance(task)
 
         contents = training.train(model, design, split, seed, show)

@@ -12,12 +12,12 @@ EXTRA_OF_MODULE = {
 }
 
 
-def install_command(*modules: str) -> str:
+def install_command(*modules: str, extra: str | None = None) -> str:
     gpu = hardware.find_gpu()
     cuda = 12 if gpu and gpu.cuda_version[0] <= 12 else 13
     # pip must not put a second TensorRT, or second CUDA libraries, beside JetPack's.
     gpu_extra = f"cuda{cuda}" if hardware.is_jetson() or "tensorrt" not in modules else f"tensorrt-cu{cuda}"
-    extras = ",".join(dict.fromkeys(EXTRA_OF_MODULE.get(module, gpu_extra) for module in modules))
+    extras = extra or ",".join(dict.fromkeys(EXTRA_OF_MODULE.get(module, gpu_extra) for module in modules))
     command = f'pip install ".[{extras}]"'
     if hardware.is_jetson() and "tensorrt" in modules:
         command = f"python3 -m venv --system-site-packages .venv && .venv/bin/{command}"
@@ -31,14 +31,14 @@ def missing(*modules: str) -> list[str]:
     return [module for module in modules if not found(module)]
 
 
-def shortfall(purpose: str, *modules: str) -> str | None:
-    """A line that names whichever of `modules` are not installed."""
+def shortfall(purpose: str, *modules: str, extra: str | None = None) -> str | None:
+    """A line that names whichever of `modules` are not installed. `extra` is one that has them all."""
     absent = missing(*modules)
-    return f"{purpose} needs {' and '.join(absent)}. {install_command(*absent)}" if absent else None
+    return f"{purpose} needs {' and '.join(absent)}. {install_command(*absent, extra=extra)}" if absent else None
 
 
-def require(purpose: str, *modules: str) -> None:
-    if message := shortfall(purpose, *modules):
+def require(purpose: str, *modules: str, extra: str | None = None) -> None:
+    if message := shortfall(purpose, *modules, extra=extra):
         raise EdgebearError(message)
 
 

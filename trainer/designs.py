@@ -1,11 +1,13 @@
 """The models that `edgebear train` makes: data, features, network and recipe. Nothing here imports torch."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
+from edgebear import features
 from edgebear.errors import EdgebearError
-from edgebear.features import Features, Mdfvi, Spectra, Spectrogram
-from edgebear.manifest import Part
+from edgebear.features import Extractor, Mdfvi, Spectra, Spectrogram
+from edgebear.manifest import Head, Manifest, Part
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.examples import Split
 
@@ -14,6 +16,8 @@ from edgebear.trainer.examples import Split
 class Recipe:
     epochs: int
     batch_windows: int = 32
+    optimizer: Literal["adamw", "adam", "sgd"] = "adamw"
+    """AdamW's learning rate rises to its peak and falls again. The others' stays there."""
     peak_learning_rate: float = 3e-3
     weight_decay: float = 0.01
     loss_weights: dict[str, float] = field(default_factory=dict)
@@ -30,17 +34,43 @@ class Recipe:
     shift: bool = False
     """Rolls each batch by a random number of samples, so that the frames fall elsewhere."""
 
+    @property
+    def augments(self) -> bool:
+        return bool(self.noise_snr_db or self.filtered_share or self.response_db or self.shift)
+
 
 @dataclass(frozen=True)
 class Design:
     data_set: str
     protocol: str
-    features: Features
+    features: Extractor
     architecture: Part
     recipe: Recipe
 
+    @classmethod
+    def of(cls, manifest: Manifest) -> "Design":
+        """The one that a bundle was trained to."""
+        training = manifest.training
+        extract, recipe = features.build(manifest.features), Recipe(**training.recipe)
+        return cls(training.data_set, training.protocol, extract, manifest.architecture, recipe)
+
+    @property
+    def heads(self) -> list[Head]:
+        return DATA_SETS[self.data_set].protocol(self.protocol).heads
+
+    @property
+    def band_limit_hz(self) -> float | None:
+        return DATA_SETS[self.data_set].band_limit_hz(self.protocol, self.features)
+
+    def lasting(self, epochs: int | None) -> "Design":
+        return replace(self, recipe=replace(self.recipe, epochs=epochs or self.recipe.epochs))
+
+    def folds(self, folder: Path | None) -> list["Design"]:
+        """One design for each split that the protocol stands for."""
+        return [replace(self, protocol=name) for name in DATA_SETS[self.data_set].folds(folder, self.protocol)]
+
     def split(self, folder: Path | None, seed: int) -> Split:
-        return DATA_SETS[self.data_set].split(folder, self.protocol, self.features.window_samples, seed)
+        return DATA_SETS[self.data_set].split(folder, self.protocol, self.features, seed)
 
 
 GMM_LOSS_WEIGHTS = {"life_fraction": 0.8, "state": 0.2}

@@ -1,18 +1,23 @@
 """What `edgebear evaluate` does. Nothing here imports torch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
-from edgebear.arrays import Outputs
-from edgebear.errors import EdgebearError
+from edgebear.arrays import Outputs, join
 from edgebear.export.scoring import confusion, score
 from edgebear.manifest import Head, Label, Scores
 from edgebear.model import Model
 from edgebear.trainer.augment import add_noise
-from edgebear.trainer.evidence import own_split
 from edgebear.trainer.examples import Split
+
+
+@dataclass(frozen=True)
+class Fold:
+    test_windows: int
+    scores: Scores
+    trivial_scores: Scores
 
 
 @dataclass(frozen=True)
@@ -24,42 +29,44 @@ class Evaluation:
     protocol: str
     test_windows: int
     scores: Scores
+    """Of all the folds' test windows together."""
     trivial_scores: Scores
     """Of always answering with the commonest training label, or the mean training value."""
     labels: dict[str, list[Label]]
     confusion: dict[str, list[list[int]]]
     """A row for each actual label, and a column for each predicted one."""
+    folds: dict[str, Fold]
 
 
-def evaluate(
-    model: Model, folder: Path | None, protocol: str | None = None, noise_snr_db: float | None = None
-) -> Evaluation:
-    training = model.bundle.manifest.training
-    if protocol not in (None, training.protocol):
-        raise EdgebearError(
-            f"{model.name} was trained under the {training.protocol} protocol, so it has seen any other's test "
-            f"windows. Train it again with --protocol {protocol}."
-        )
-    split = own_split(model.bundle.manifest, folder)
-    windows_g, targets = split.test.windows_g, split.test.targets
-    if noise_snr_db is not None:
-        windows_g = add_noise(windows_g, noise_snr_db, np.random.default_rng(0))
-    outputs = model.predict(windows_g)
-    labels = {head.name: head.labels for head in model.heads if head.labels}
+def evaluate(tests: Iterable[tuple[Model, Split]], protocol: str, noise_snr_db: float | None = None) -> Evaluation:
+    """Each model comes with the split that it was trained on."""
+    folds, answers = {}, []
+    for model, split in tests:
+        windows_g, targets = split.test.windows_g, split.test.targets
+        if noise_snr_db is not None:
+            windows_g = add_noise(windows_g, noise_snr_db, np.random.default_rng(0))
+        heads, training = model.heads, model.bundle.manifest.training
+        outputs, trivial = model.predict(windows_g), trivial_outputs(heads, split)
+        folds[training.protocol] = Fold(len(windows_g), score(heads, outputs, targets), score(heads, trivial, targets))
+        answers.append((targets, outputs, trivial))
+
+    targets, outputs, trivial = map(join, zip(*answers, strict=True))
+    labels = {head.name: head.labels for head in heads if head.labels}
     return Evaluation(
         model.name,
         model.backend,
         model.precision,
         training.data_set,
-        training.protocol,
-        len(split.test),
-        score(model.heads, outputs, targets),
-        score(model.heads, trivial_outputs(model.heads, split), targets),
+        protocol,
+        sum(fold.test_windows for fold in folds.values()),
+        score(heads, outputs, targets),
+        score(heads, trivial, targets),
         labels,
         {
             head: confusion(targets[head], outputs[head].argmax(axis=1), len(each)).tolist()
             for head, each in labels.items()
         },
+        folds,
     )
 
 

@@ -12,6 +12,7 @@ from edgebear.manifest import Manifest, Training
 from edgebear.recording import SignalOptions
 from edgebear.resampling import resample
 from edgebear.trainer.datasets import DATA_SETS
+from edgebear.trainer.designs import Design
 from edgebear.trainer.examples import Split
 
 UNLABELLED_WINDOWS = 2048
@@ -19,8 +20,7 @@ UNLABELLED_WINDOWS = 2048
 
 def own_split(manifest: Manifest, folder: Path | None) -> Split:
     """The split that a bundle was trained on, so that its test windows are ones that it has not seen."""
-    training = manifest.training
-    return DATA_SETS[training.data_set].split(folder, training.protocol, manifest.window_samples, training.seed)
+    return Design.of(manifest).split(folder, manifest.training.seed)
 
 
 def evidence_from_split(split: Split, training: Training) -> Evidence:

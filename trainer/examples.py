@@ -52,10 +52,14 @@ class Split:
         )
 
 
+def shuffled(count: int, seed: int) -> NDArray[np.int64]:
+    # RandomState's stream is frozen, so a bundle's test split stays the same under any later NumPy.
+    return np.random.RandomState(seed).permutation(count)
+
+
 def split_at_random(examples: Examples, test_share: float, validation_share: float, seed: int) -> Split:
     """The test share is of the whole, and the validation share is of what remains."""
-    # RandomState's stream is frozen, so a bundle's test split stays the same under any later NumPy.
-    order = np.random.RandomState(seed).permutation(len(examples))
+    order = shuffled(len(examples), seed)
     test_count = int(np.ceil(test_share * len(order)))
     validation_count = round(validation_share * (len(order) - test_count))
     test, validation, training = np.split(order, [test_count, test_count + validation_count])

@@ -1,6 +1,7 @@
 """The shapes of GMM-Net's recurrent rivals, so that their sizes are known without torch."""
 
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from edgebear.manifest import Head, Part
 
@@ -12,8 +13,9 @@ class Rival:
     cell: str
     hidden: int
     """Units in each tower."""
+    steps: Literal["planes", "frames"] = "planes"
     pixels: int = 0
-    """The side of an enlarged image whose colour planes are the steps. At 0, the frames are the steps."""
+    """The side that the planes are enlarged to, if at all. That repeats values, so it adds only weights."""
     units: int = 100
 
     @property
@@ -21,11 +23,11 @@ class Rival:
         return Part("recurrent", asdict(self))
 
     def step_inputs(self, input_shape: tuple[int, ...]) -> int:
-        planes, _, bins = input_shape
-        return self.pixels**2 or planes * bins
+        planes, frames, bins = input_shape
+        return self.pixels**2 or (frames if self.steps == "planes" else planes) * bins
 
     def tower_inputs(self, input_shape: tuple[int, ...]) -> int:
-        return self.units * input_shape[0] if self.pixels else self.units
+        return self.units * input_shape[0] if self.steps == "planes" else self.units
 
     def parameters(self, input_shape: tuple[int, ...], heads: list[Head]) -> int:
         cell = GATES[self.cell] * self.units * (self.step_inputs(input_shape) + self.units + 2)
@@ -37,5 +39,5 @@ class Rival:
 RIVALS = {
     "lstm": Rival("lstm", hidden=4556, pixels=512),
     "gru": Rival("gru", hidden=4556, pixels=512),
-    "frame-gru": Rival("gru", hidden=64),
+    "frame-gru": Rival("gru", hidden=64, steps="frames"),
 }

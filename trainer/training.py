@@ -1,16 +1,20 @@
 """What `edgebear train` does: from a design and its data to a bundle."""
 
-from collections.abc import Callable
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import safetensors.torch
 import torch
 
 from edgebear import features
-from edgebear.bundle import PLAIN_GRAPH, PRECISIONS, WEIGHTS, graph_file
+from edgebear.bundle import PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
+from edgebear.errors import EdgebearError
 from edgebear.export.bundling import Contents, assemble
 from edgebear.manifest import Manifest, Training
+from edgebear.model import Model, load
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.designs import Design
 from edgebear.trainer.evidence import evidence_from_split
@@ -20,10 +24,17 @@ from edgebear.trainer.networks import build_network
 from edgebear.trainer.tracing import trace
 
 
-def train(name: str, design: Design, split: Split, seed: int, on_epoch: Callable[[Epoch], object]) -> Contents:
-    data_set, extract = DATA_SETS[design.data_set], design.features
+def train(
+    name: str,
+    design: Design,
+    split: Split,
+    seed: int,
+    on_epoch: Callable[[Epoch], object],
+    precisions: Iterable[str] = PRECISIONS,
+) -> Contents:
+    data_set, extract = DATA_SETS[design.data_set], features.build(features.describe(design.features))
     torch.manual_seed(seed)
-    network = build_network(design.architecture, extract.shape, data_set.heads)
+    network = build_network(design.architecture, extract.shape, design.heads)
     for epoch in fit(network, extract, split.training, split.validation, design.recipe, seed):
         on_epoch(epoch)
 
@@ -36,7 +47,7 @@ def train(name: str, design: Design, split: Split, seed: int, on_epoch: Callable
         rate_hz=data_set.rate_hz,
         window_samples=extract.window_samples,
         features=features.describe(extract),
-        heads=data_set.heads,
+        heads=design.heads,
         training=Training(data_set.name, design.protocol, seed, asdict(design.recipe), len(split.training), levels),
     )
     graph, plain_graph = (trace(network.served(as_published), extract.shape) for as_published in (False, True))
@@ -44,4 +55,18 @@ def train(name: str, design: Design, split: Split, seed: int, on_epoch: Callable
     trained = {WEIGHTS: weights, graph_file("fp32"): graph}
     if plain_graph != graph:
         trained[PLAIN_GRAPH] = plain_graph
-    return assemble(manifest, extract, trained, evidence_from_split(split, manifest.training), PRECISIONS)
+    return assemble(manifest, extract, trained, evidence_from_split(split, manifest.training), precisions)
+
+
+def retrain(
+    model: Model, folds: Iterable[tuple[Design, Split]], on_epoch: Callable[[Epoch], object]
+) -> Iterator[tuple[Model, Split]]:
+    """For each fold, a model like this one, on its back end and in its precision. None of them is kept."""
+    seed = model.bundle.manifest.training.seed
+    for design, split in folds:
+        contents = train(model.name, design, split, seed, on_epoch, [model.precision])
+        if problems := contents.rejected.get(model.precision):
+            raise EdgebearError(f"On {design.protocol}, {model.precision} fails parity: {problems}. Use fp32.")
+        with tempfile.TemporaryDirectory() as scratch:
+            bundle = Bundle.write(Path(scratch, model.name), contents.manifest, contents.files)
+            yield load(bundle.reference, model.backend, model.precision), split

@@ -2,21 +2,14 @@
 
 import hashlib
 import logging
-import os
 import platform
-from pathlib import Path
 
 from edgebear.backends import engines
-from edgebear.files import write_atomically
+from edgebear.files import cache_folder, write_atomically
 
 log = logging.getLogger(__name__)
 
 DIGEST_BYTES = 32
-
-
-def cache_folder() -> Path:
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("EDGEBEAR_CACHE") or user_cache / "edgebear")
 
 
 class CachedEngine:

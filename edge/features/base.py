@@ -38,9 +38,8 @@ def _declare(name: str, value: int | float | Floats) -> str:
     return f"constexpr float {name} = {value:.9e}f;"
 
 
-class Features(Protocol):
-    needs_g: ClassVar[bool]
-    """Whether the samples' scale matters."""
+class Extractor(Protocol):
+    """All that training needs of a feature function."""
 
     @property
     def window_samples(self) -> int: ...
@@ -53,8 +52,15 @@ class Features(Protocol):
     def band(self) -> float:
         """The highest frequency that is looked at, as a share of the Nyquist frequency."""
 
-    @property
-    def kernel(self) -> Kernel: ...
-
     def __call__(self, windows_g: Floats) -> Floats:
         """Contiguous (windows, window_samples) -> (windows, *shape). A constant offset changes nothing."""
+
+
+class Features(Extractor, Protocol):
+    """One that can be served."""
+
+    needs_g: ClassVar[bool]
+    """Whether the samples' scale matters."""
+
+    @property
+    def kernel(self) -> Kernel: ...

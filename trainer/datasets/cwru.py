@@ -1,77 +1,92 @@
-"""CWRU as the MTL-CNN paper uses it: four health types at three speeds."""
+"""CWRU's drive-end bearings. The MTL-CNN paper uses the smallest faults, at the first three loads."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+import scipy.fft
 
 from edgebear import readers
-from edgebear.arrays import Floats
-from edgebear.errors import EdgebearError
 from edgebear.manifest import Head
 from edgebear.resampling import resample
-from edgebear.trainer.datasets.base import DataSet
-from edgebear.trainer.examples import Examples, Split, split_at_random
+from edgebear.trainer.datasets.base import DataSet, Protocol, Request
+from edgebear.trainer.datasets.records import FOLDS, Record, at_random, holding_out, in_four_folds, in_time
+from edgebear.trainer.examples import Split
 
 RATE_HZ, HEALTHY_RATE_HZ = 12_000, 48_000
+CLEAN_BAND_HZ = 4_000  # an interference line near 4.2 kHz marks the healthy records
+LOADS_HP = ("0", "1", "2", "3")
+SIZES_MIL = ("7", "14", "21")
+# The record at no load, for each size of fault. The other loads follow it.
+FIRST_RECORDS = {
+    "healthy": (97,),
+    "inner_race": (105, 169, 209),
+    "outer_race": (130, 197, 234),
+    "rolling_element": (118, 185, 222),
+}
 SPEEDS = ("1797", "1772", "1750")
-# The record at the first speed; the other speeds follow it. All faults are 0.007 inches wide.
-FIRST_RECORD = {"healthy": 97, "inner_race": 105, "outer_race": 130, "rolling_element": 118}
+FAULT, SPEED = Head("fault", list(FIRST_RECORDS)), Head("speed", list(SPEEDS))
 WINDOWS_PER_RECORD = 250
-TIME_SHARES = (0.5, 0.2, 0.3)  # training, validation and test, in that order
+WINDOWS_PER_CLASS = WINDOWS_PER_RECORD * len(SPEEDS)
 
 
-@dataclass(frozen=True)
-class Record:
-    name: str
-    samples_g: Floats
-    targets: dict[str, int]
-
-    def cut(self, window_samples: int, count: int, begin: float = 0, end: float = 1) -> Examples:
-        """Evenly spaced windows that lie wholly between two shares of the record's length."""
-        first, stop = int(begin * len(self.samples_g)), int(end * len(self.samples_g))
-        if stop - first < window_samples:
-            raise EdgebearError(
-                f"{self.name} gives {stop - first:,} samples where a window takes {window_samples:,}. "
-                "Use the whole record, or another protocol."
-            )
-        starts = np.linspace(first, stop - window_samples, count).astype(np.int64)
-        windows = sliding_window_view(self.samples_g, window_samples)[starts]
-        targets = {head: np.full(count, index) for head, index in self.targets.items()}
-        return Examples(windows, targets, np.full(count, self.name), starts)
+def read_record(request: Request, fault: str, size: int, load: int) -> Record:
+    name = f"{FIRST_RECORDS[fault][size] + load}.mat"
+    recording = readers.read(min(request.folder.rglob(name), default=request.folder / name))
+    # Only the healthy records need decimating. All go through that filter, or it would mark them.
+    samples_g = resample(resample(recording.samples[0], recording.rate_hz, HEALTHY_RATE_HZ), HEALTHY_RATE_HZ, RATE_HZ)
+    if request.band_hz:
+        kept = scipy.fft.rfftfreq(len(samples_g), 1 / RATE_HZ) < request.band_hz
+        samples_g = scipy.fft.irfft(np.where(kept, scipy.fft.rfft(samples_g), 0), len(samples_g))
+    return Record(name, samples_g, {"fault": list(FIRST_RECORDS).index(fault)})
 
 
-def records(folder: Path) -> Iterator[Record]:
-    for fault, first in enumerate(FIRST_RECORD.values()):
-        for speed in range(len(SPEEDS)):
-            name = f"{first + speed}.mat"
-            recording = readers.read(min(folder.rglob(name), default=folder / name))
-            # Only the healthy records need decimating. All go through that filter, or it would mark them.
-            fast = resample(recording.samples[0], recording.rate_hz, HEALTHY_RATE_HZ)
-            yield Record(name, resample(fast, HEALTHY_RATE_HZ, RATE_HZ), {"fault": fault, "speed": speed})
+def papers_records(request: Request) -> list[Record]:
+    loaded = [(read_record(request, fault, 0, load), load) for fault in FIRST_RECORDS for load in range(len(SPEEDS))]
+    return [replace(record, targets=record.targets | {"speed": load}) for record, load in loaded]
 
 
-def paper_split(folder: Path, window_samples: int, seed: int) -> Split:
-    """1,440, 360 and 1,200 windows, drawn at random. They overlap, so this split leaks."""
-    cuts = [record.cut(window_samples, WINDOWS_PER_RECORD) for record in records(folder)]
-    return Split.join([split_at_random(cut, 0.4, 0.2, seed + index) for index, cut in enumerate(cuts)])
+def load_held_out(request: Request) -> Split:
+    """The paper's four bearings, at a load that they were not trained on."""
+    sides: tuple[list[Record], list[Record]] = [], []
+    for fault in FIRST_RECORDS:
+        for load, name in enumerate(LOADS_HP):
+            sides[name == request.fold].append(read_record(request, fault, 0, load))
+    return holding_out(*sides, WINDOWS_PER_CLASS, request)
 
 
-def time_split(folder: Path, window_samples: int, seed: int) -> Split:
-    """Each record's first half trains, and its end tests: no sample is on two sides."""
-    edges = np.cumsum([0, *TIME_SHARES])
-    stretches = [(round(share * WINDOWS_PER_RECORD), *edges[n : n + 2]) for n, share in enumerate(TIME_SHARES)]
-    return Split.join(
-        [Split(*(record.cut(window_samples, *stretch) for stretch in stretches)) for record in records(folder)]
-    )
+def size_held_out(request: Request) -> Split:
+    """Three faulty bearings that were not trained on. There is only one healthy bearing, so it gives up a load."""
+    held_out = SIZES_MIL.index(request.fold)
+    sides: tuple[list[Record], list[Record]] = [], []
+    for fault, firsts in FIRST_RECORDS.items():
+        for size in range(len(firsts)):
+            for load in range(len(LOADS_HP)):
+                is_unseen = held_out == (load if fault == "healthy" else size)
+                sides[is_unseen].append(read_record(request, fault, size, load))
+    return holding_out(*sides, WINDOWS_PER_CLASS, request)
 
+
+both_tasks = partial(Protocol, heads=[FAULT, SPEED])
+# A speed that is held out cannot be named, so these protocols leave that task out.
+fault_alone = partial(Protocol, heads=[FAULT], band_hz=CLEAN_BAND_HZ)
 
 CWRU = DataSet(
     name="cwru",
     rate_hz=RATE_HZ,
-    heads=[Head("fault", list(FIRST_RECORD)), Head("speed", list(SPEEDS))],
     landmark="97.mat",
-    protocols={"paper": paper_split, "time": time_split},
+    files="*.mat",
+    remedy="run: edgebear data fetch cwru",
+    protocols={
+        "paper": both_tasks(lambda request: at_random(papers_records(request), WINDOWS_PER_RECORD, request)),
+        "four-fold": both_tasks(
+            lambda request: in_four_folds(papers_records(request), WINDOWS_PER_RECORD, request),
+            folds=lambda folder: FOLDS,
+        ),
+        "time": both_tasks(
+            lambda request: in_time(papers_records(request), WINDOWS_PER_RECORD, request), band_hz=CLEAN_BAND_HZ
+        ),
+        "load": fault_alone(load_held_out, folds=lambda folder: LOADS_HP),
+        "size": fault_alone(size_held_out, folds=lambda folder: SIZES_MIL),
+    },
 )

@@ -26,7 +26,9 @@ class ConvBlock(nn.Module):
         self.pool = nn.MaxPool2d(pool) if pool else nn.Identity()
 
     def forward(self, planes: Tensor) -> Tensor:
-        pooled: Tensor = self.pool(self.activation(self.norm(self.conv(planes))))
+        normed = self.norm(self.conv(planes))
+        # The order changes no result. Pooling first trains faster, but engines fuse an activation that comes first.
+        pooled: Tensor = self.activation(self.pool(normed)) if self.training else self.pool(self.activation(normed))
         return pooled
 
     def fold_norm(self) -> None:
@@ -68,6 +70,10 @@ class Network(nn.Module):
 
     def towers(self) -> Iterator[Tower]:
         return (module for module in self.modules() if isinstance(module, Tower))
+
+    def probes(self) -> dict[str, nn.Module]:
+        """Layers whose outputs are worth a figure, by name."""
+        return {}
 
     def fold_norms(self) -> None:
         for module in list(self.modules()):

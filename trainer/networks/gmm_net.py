@@ -67,19 +67,31 @@ def gate(planes: int) -> nn.Sequential:
 
 
 class GmmNet(Network):
-    """Takes the coloured spectrogram, and enlarges it to the paper's image as its first step."""
+    """Takes the coloured spectrogram, and enlarges it to the paper's image as its first step.
 
-    def __init__(self, input_shape: tuple[int, ...], heads: list[Head], hidden: int) -> None:
+    The heads share one gate, or have one each. With none, the experts count equally.
+    """
+
+    def __init__(self, input_shape: tuple[int, ...], heads: list[Head], hidden: int, gates: int = 1) -> None:
         super().__init__(heads)
         planes = input_shape[0]
-        self.pixels = IMAGE_PIXELS // STRIDE
-        self.readers = Branches([gate(planes), *(expert(planes, *kernels) for kernels in EXPERT_KERNELS)])
+        self.pixels, self.gates = IMAGE_PIXELS // STRIDE, gates
+        self.readers = Branches(
+            [*(gate(planes) for _ in range(gates)), *(expert(planes, *kernels) for kernels in EXPERT_KERNELS)]
+        )
         self.head_towers = Branches(Tower(EXPERT_FEATURES, hidden, head) for head in heads)
 
     def forward(self, spectrogram: Tensor) -> list[Tensor]:
-        shares, *opinions = self.readers(functional.interpolate(spectrogram, size=(self.pixels, self.pixels)))
-        logits: list[Tensor] = self.head_towers((shares.unsqueeze(2) * torch.stack(opinions, dim=1)).sum(1))
+        readings = self.readers(functional.interpolate(spectrogram, size=(self.pixels, self.pixels)))
+        opinions = torch.stack(readings[self.gates :], dim=1)
+        mixtures = [(shares.unsqueeze(2) * opinions).sum(1) for shares in readings[: self.gates]] or [opinions.mean(1)]
+        if len(mixtures) > 1:
+            return [tower(mixture) for tower, mixture in zip(self.head_towers, mixtures, strict=True)]
+        logits: list[Tensor] = self.head_towers(mixtures[0])
         return logits
+
+    def probes(self) -> dict[str, nn.Module]:
+        return {"gate": self.readers[0]} if self.gates == 1 else {}
 
     def rewrite(self) -> None:
         for block in list(self.modules()):

@@ -28,3 +28,6 @@ class MtlCnn(Network):
     def forward(self, image: Tensor) -> list[Tensor]:
         logits: list[Tensor] = self.branches(self.shared(image))
         return logits
+
+    def probes(self) -> dict[str, nn.Module]:
+        return {head.name: tower.activation for head, tower in zip(self.heads, self.towers(), strict=True)}

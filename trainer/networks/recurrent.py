@@ -20,8 +20,9 @@ class Recurrent(Network):
 
     def forward(self, spectrogram: Tensor) -> list[Tensor]:
         if self.rival.pixels:
-            planes = functional.interpolate(spectrogram, size=self.rival.pixels).flatten(2)
-            summary = self.cell(planes)[0].flatten(1)
+            spectrogram = functional.interpolate(spectrogram, size=self.rival.pixels)
+        if self.rival.steps == "planes":
+            summary = self.cell(spectrogram.flatten(2))[0].flatten(1)
         else:
             summary = self.cell(spectrogram.transpose(1, 2).flatten(2))[0].mean(1)
         logits: list[Tensor] = self.head_towers(summary)

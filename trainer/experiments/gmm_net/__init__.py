@@ -1,0 +1,1 @@
+"""Wu and Chen, Sensors 23(4), 1922, 2023."""
