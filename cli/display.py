@@ -46,7 +46,8 @@ def progress(of_bytes: bool = False) -> Progress:
         TimeElapsedColumn(),
         TextColumn("{task.description}", markup=False),
     )
-    return Progress(*columns, console=console(stderr=True), transient=True)
+    errors = console(stderr=True)
+    return Progress(*columns, console=errors, transient=True, disable=not errors.is_terminal)
 
 
 @contextmanager

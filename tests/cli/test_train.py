@@ -14,8 +14,8 @@ from edgebear.trainer.datasets import cwru
 def rig(tmp_path_factory):
     """A simulated rig, in CWRU's files."""
     folder = tmp_path_factory.mktemp("rig")
-    for fault, first in cwru.FIRST_RECORD.items():
-        for step, rpm in enumerate((1800, 1500, 1200)):
+    for fault, (first, *_) in cwru.FIRST_RECORDS.items():
+        for step, rpm in enumerate((1800, 1500, 1200, 1650)):
             healthy = fault == "healthy"
             rate_hz = 48_000 if healthy else 12_000
             machine = Machine(rpm=rpm) if healthy else Machine(rpm=rpm, fault=fault)
@@ -40,6 +40,24 @@ def test_train_evaluate_and_run(cli, rig):
     assert verdict["models"]["mtl-cnn-lite"]["fault"] == "outer_race"
 
 
+def test_evaluate_trains_anew_under_another_protocol(cli, rig):
+    finished = cli("evaluate", "mtl-cnn-lite", "--data", rig, "--protocol", "load", "--epochs", 5, "--json")
+    result = json.loads(finished.out)
+    assert "trained anew" in finished.err
+    assert list(result["folds"]) == ["load:0", "load:1", "load:2", "load:3"]
+    assert sum(map(sum, result["confusion"]["fault"])) == result["test_windows"] == 4 * 1200
+    # The shipped weights know nothing of this rig, so only new ones can do this.
+    assert result["confusion"]["fault"][0][0] > 1100
+    assert result["trivial_scores"]["fault"]["accuracy"] == 0.25
+
+
+@pytest.mark.parametrize(("protocol", "cause"), [("load", "has several folds"), ("load:9", "no fold 'load:9'")])
+def test_train_takes_one_fold(cli, rig, protocol, cause):
+    complaint = cli("train", "mtl-cnn-lite", "--data", rig, "--protocol", protocol).complaint
+    assert complaint.endswith("Choose from load:0, load:1, load:2, load:3.")
+    assert cause in complaint
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
@@ -48,6 +66,13 @@ def test_train_evaluate_and_run(cli, rig):
         ("train gmm-net --data .", "no Bearing1_1"),
         ("train mtl-cnn --data . --out taken", "already exists"),
         ("train mtl-cnn --data . --protocol lucky", "no protocol 'lucky'"),
+        ("train mtl-cnn-lite", "edgebear data fetch cwru"),
+        ("train mtl-cnn --protocol time", "edgebear evaluate mtl-cnn --protocol time"),
+        ("evaluate mtl-cnn --epochs 3", "Leave out --epochs"),
+        ("evaluate gmm-net --protocol load", "no protocol 'load'"),
+        ("reproduce resnet", "Unknown paper"),
+        ("reproduce mtl-cnn --recipe best", "Unknown recipe"),
+        ("reproduce mtl-cnn --data .", "no 97.mat"),
         ("evaluate mtl-cnn --data nowhere", "no 97.mat"),
     ],
 )

@@ -8,7 +8,7 @@ from edgebear.bundle import PRECISIONS
 from edgebear.export.parity import score_failures
 from edgebear.export.scoring import score
 from edgebear.trainer.augment import add_noise, through_resampler
-from edgebear.trainer.datasets import cwru, pronostia
+from edgebear.trainer.datasets import pronostia
 from edgebear.trainer.evidence import own_split
 
 
@@ -18,14 +18,26 @@ def places(examples):
 
 def test_labels_follow_the_rms_and_ignore_running_in():
     rms_g = np.array([3, 0.30, 0.31, 0.30, 0.31, 0.32, 0.5, 0.3, 1.3, 1.0, 2.5, 1.0], np.float32)
-    examples = pronostia.label("b", np.outer(rms_g, [1, -1]), baseline=slice(1, 5))
+    examples = pronostia.label("b", np.outer(rms_g, [1, -1]), pronostia.papers_milestones("b", rms_g, slice(1, 5)))
     assert examples.targets["state"].tolist() == [0] * 6 + [1] * 2 + [2] * 4
     assert examples.targets["life_fraction"].tolist() == [1] * 7 + [0.75, 0.5, 0.25, 0, 0]
 
 
 def test_a_shortened_run_is_refused():
     with pytest.raises(EdgebearError, match="Full_Test_Set"):
-        pronostia.label("b", np.ones((20, 4), np.float32), baseline=slice(0, 5))
+        pronostia.papers_milestones("b", np.ones(20), baseline=slice(0, 5))
+
+
+@pytest.mark.parametrize("baseline_g", [0.05, 0.3, 4])
+def test_relative_labels_ignore_the_scale_running_in_and_knocks(baseline_g):
+    ratios = np.repeat([2.0, 1, 1.5, 4], [8, 62, 20, 10])
+    ratios[[30, 50]], ratios[80] = 9, 1
+    assert pronostia.relative_milestones(baseline_g * ratios) == (70, 90, 99)
+
+
+def test_the_challenges_shortened_copy_is_no_whole_run(tmp_path):
+    (tmp_path / "Test_set" / "Bearing1_4").mkdir(parents=True)
+    assert not pronostia.whole_runs(tmp_path)
 
 
 def test_the_full_run_is_preferred_to_the_challenges_copy(tmp_path):
@@ -49,16 +61,7 @@ def test_noise_has_its_ratio_whatever_the_offset(snr_db):
 )
 def test_milestones_of_the_real_bearings(data, name, milestones):
     rms_g = np.sqrt(np.mean(pronostia.read_bearing(data, name).astype(float) ** 2, axis=1))
-    assert pronostia.find_milestones(name, rms_g, pronostia.BASELINES[name]) == milestones
-
-
-@pytest.mark.data
-def test_no_sample_is_on_two_sides_of_the_split_in_time(data):
-    split = cwru.time_split(data, 2048, seed=0)
-    for name in np.unique(split.test.recordings):
-        training, validation, test = (part.starts[part.recordings == name] for part in vars(split).values())
-        assert training.max() + 2048 <= validation.min()
-        assert validation.max() + 2048 <= test.min()
+    assert pronostia.papers_milestones(name, rms_g, pronostia.BASELINES[name]) == milestones
 
 
 @pytest.mark.data

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -6,11 +8,12 @@ from edgebear.backends.onnxruntime_cpu import GraphRunner
 from edgebear.bench.subjects import Subject
 from edgebear.bundle import Bundle, shipped_models
 from edgebear.export.torch_tensorrt_route import export_program
+from edgebear.manifest import Part
 from edgebear.selfcheck import Checks, deviation
-from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.designs import DESIGNS
 from edgebear.trainer.fitting import predict
 from edgebear.trainer.networks import build_network, load_network
+from edgebear.trainer.rivals import RIVALS
 
 
 @pytest.mark.parametrize("name", DESIGNS)
@@ -18,7 +21,7 @@ def test_every_form_of_a_network_computes_the_same(name):
     """With random weights and inputs, so that nothing saturates."""
     design = DESIGNS[name]
     torch.manual_seed(0)
-    network = build_network(design.architecture, design.features.shape, DATA_SETS[design.data_set].heads)
+    network = build_network(design.architecture, design.features.shape, design.heads)
     features = torch.rand(4, *design.features.shape)
     with torch.no_grad():
         for _ in range(10):
@@ -66,3 +69,26 @@ def test_the_program_for_torch_tensorrt_takes_any_batch_in_fp16(name):
         for output, expected in zip(outputs, checks.outputs["fp32"].values(), strict=True):
             assert output.dtype == torch.float32
             assert deviation(output.numpy(), expected[:count]) < bundle.manifest.graphs["fp16"].tolerance
+
+
+@pytest.mark.parametrize("cell", ["lstm", "gru"])
+def test_a_recurrent_rival_is_the_same_function_without_the_enlargement(cell):
+    heads, shape = DESIGNS["gmm-net"].heads, (3, 2, 4)
+    enlarged, compact = (
+        build_network(replace(RIVALS[cell], pixels=pixels, hidden=8).architecture, shape, heads) for pixels in (8, 0)
+    )
+    weights = enlarged.state_dict()
+    weights["cell.weight_ih_l0"] = weights["cell.weight_ih_l0"].view(-1, 2, 4, 4, 2).sum((2, 4)).flatten(1)
+    compact.load_state_dict(weights)
+    spectrograms = torch.rand(5, *shape)
+    torch.testing.assert_close(compact(spectrograms), enlarged(spectrograms))
+
+
+@pytest.mark.parametrize(("gates", "used"), [(0, [set(), set()]), (1, [{0}, {0}]), (2, [{0}, {1}])])
+def test_each_head_of_gmm_net_hears_its_own_gate(gates, used):
+    design = DESIGNS["gmm-net"]
+    network = build_network(Part("gmm-net", {"hidden": 8, "gates": gates}), design.features.shape, design.heads)
+    last_layers = [network.readers[index][3].weight for index in range(gates)]
+    for logits, expected in zip(network(torch.rand(2, *design.features.shape)), used, strict=True):
+        gradients = gates and torch.autograd.grad(logits.sum(), last_layers, retain_graph=True, allow_unused=True)
+        assert {index for index in range(gates) if gradients[index] is not None} == expected

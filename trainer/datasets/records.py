@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -27,14 +28,17 @@ class Record:
     samples_g: Floats
     targets: dict[str, int]
 
-    def cut(self, window_samples: int, count: int, begin: float = 0, end: float = 1) -> Examples:
-        """Evenly spaced windows that lie wholly between two shares of the record's length."""
-        first, stop = int(begin * len(self.samples_g)), int(end * len(self.samples_g))
-        if stop - first < window_samples:
+    def require(self, windows: int, window_samples: int) -> None:
+        if len(self.samples_g) < windows * window_samples:
             raise TooShortError(
-                f"{self.name} holds {len(self.samples_g):,} samples, which leaves {stop - first:,} for a part of the "
-                f"split where a window takes {window_samples:,}. Use the whole record, or another protocol."
+                f"{self.name} holds {len(self.samples_g):,} samples, too few for {windows} separate window(s) of "
+                f"{window_samples:,}. Use the whole record, or another protocol."
             )
+
+    def cut(self, window_samples: int, count: int, first: int = 0, stop: int | None = None) -> Examples:
+        """Evenly spaced windows that lie wholly between two samples."""
+        self.require(1, window_samples)
+        stop = stop or len(self.samples_g)
         starts = np.linspace(first, stop - window_samples, count).astype(np.int64)
         windows = sliding_window_view(self.samples_g, window_samples)[starts]
         targets = {head: np.full(count, index) for head, index in self.targets.items()}
@@ -65,11 +69,16 @@ def in_four_folds(records: Sequence[Record], windows_each: int, request: Request
 
 def in_time(records: Sequence[Record], windows_each: int, request: Request) -> Split:
     """Each record's first half trains, and its end tests: no sample is on two sides."""
-    edges = np.cumsum([0, *TIME_SHARES])
-    stretches = [(round(share * windows_each), *edges[n : n + 2]) for n, share in enumerate(TIME_SHARES)]
-    return Split.join(
-        [Split(*(record.cut(request.window_samples, *stretch) for stretch in stretches)) for record in records]
-    )
+    length, splits = request.window_samples, []
+    for record in records:
+        record.require(len(TIME_SHARES), length)
+        # In a short record, training gives way so that the other parts hold a window each.
+        total = len(record.samples_g)
+        test_from = min(int(sum(TIME_SHARES[:2]) * total), total - length)
+        validation_from = min(int(TIME_SHARES[0] * total), test_from - length)
+        stretches = zip(TIME_SHARES, pairwise((0, validation_from, test_from, total)), strict=True)
+        splits.append(Split(*(record.cut(length, round(share * windows_each), *ends) for share, ends in stretches)))
+    return Split.join(splits)
 
 
 def holding_out(seen: Sequence[Record], unseen: Sequence[Record], windows_per_class: int, request: Request) -> Split:
