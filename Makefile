@@ -6,7 +6,7 @@ INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constr
 
 demo: .venv/.base
 	.venv/bin/edgebear export mtl-cnn-lite gmm-net-lite --precision fp16
-	.venv/bin/edgebear run --device sim --pace 8
+	.venv/bin/edgebear run --device sim --pace 2
 
 test: .venv/.dev
 	.venv/bin/pytest

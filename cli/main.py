@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from edgebear.cli import bench, data, doctor, evaluate, export, reproduce, run, train
+from edgebear.cli import assess, bench, data, doctor, evaluate, export, reproduce, reset, run, train
 from edgebear.errors import EdgebearError
 
 app = typer.Typer(
@@ -15,11 +15,13 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    reset.reset,
     export.export,
     bench.bench,
     train.train,
     evaluate.evaluate,
     reproduce.reproduce,
+    assess.assess,
     doctor.doctor,
 ):
     app.command()(command)

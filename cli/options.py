@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
-SIGNAL = "Signal"
+SIGNAL, MACHINE = "Signal", "Machine"
 
 
 def parse_duration_s(text: str) -> float:
@@ -54,4 +54,43 @@ Sensitivity = Annotated[
 Channels = Annotated[
     list[str] | None,
     typer.Option("--channel", metavar="NAME", help="A channel to read. Repeat for more.", rich_help_panel=SIGNAL),
+]
+
+Rpm = Annotated[
+    float | None, typer.Option(metavar="N", help="The shaft's speed, to within 2%.", rich_help_panel=MACHINE)
+]
+Bearing = Annotated[
+    str | None,
+    typer.Option(
+        metavar="TYPE",
+        help="Such as 6205, or balls=9,ball_mm=7.94,pitch_mm=39.04,angle_deg=0. With --rpm, damage is located.",
+        rich_help_panel=MACHINE,
+    ),
+]
+Learn = Annotated[
+    float | None,
+    typer.Option(
+        parser=parse_duration_s,
+        metavar="TIME",
+        help="Running time in which the machine's normal is learned.",
+        show_default="24h; less for a replay",
+        rich_help_panel=MACHINE,
+    ),
+]
+IsoGroup = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Of ISO 20816-3: 1 over 300 kW, 2 from 15 kW.", rich_help_panel=MACHINE),
+]
+Support = Annotated[
+    str | None, typer.Option(metavar="KIND", help="rigid or flexible, for the ISO zone.", rich_help_panel=MACHINE)
+]
+StoppedBelow = Annotated[
+    float | None,
+    typer.Option(
+        metavar="G", help="The RMS under which it is not running.", show_default="automatic", rich_help_panel=MACHINE
+    ),
+]
+State = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Keep the normal and the alarms here, across restarts.", rich_help_panel=MACHINE),
 ]

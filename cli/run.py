@@ -1,5 +1,6 @@
 """`edgebear run`."""
 
+import signal
 import sys
 from contextlib import closing
 from typing import Annotated
@@ -8,8 +9,6 @@ import typer
 
 from edgebear.cli import options
 from edgebear.cli.options import SIGNAL
-
-DEFAULT_MODELS = ["mtl-cnn-lite", "gmm-net-lite"]
 
 
 def run(
@@ -20,7 +19,7 @@ def run(
             "--model",
             metavar="NAME|DIR",
             help="A shipped model or a bundle's folder. Repeat for more.",
-            show_default=", ".join(DEFAULT_MODELS),
+            show_default="the two light models",
         ),
     ] = None,
     backend: options.Backend = "auto",
@@ -51,6 +50,13 @@ def run(
             rich_help_panel=SIGNAL,
         ),
     ] = "10s",  # type: ignore[assignment]
+    rpm: options.Rpm = None,
+    bearing: options.Bearing = None,
+    learn: options.Learn = None,
+    iso_group: options.IsoGroup = None,
+    support: options.Support = None,
+    stopped_below: options.StoppedBelow = None,
+    state: options.State = None,
     seed: options.Seed = 0,
     pace: Annotated[
         float | None,
@@ -59,15 +65,27 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Give a verdict for each second of a signal."""
+    from edgebear.bearings import parse_bearing
+    from edgebear.bundle import DEFAULT_MODELS, DEMO, shipped_models
+    from edgebear.health.options import MachineOptions
     from edgebear.model import load_all
     from edgebear.outputs import open_output
     from edgebear.recording import SignalOptions
     from edgebear.sources import open_source
+    from edgebear.state import State
     from edgebear.watching import paced, watch
 
-    signal = SignalOptions(rate, unit, sensitivity, tuple(channels or ()), sample_format, interleaved, interval, seed)
-    source = open_source(device, signal)
-    verdicts = watch(source, load_all(models or DEFAULT_MODELS, backend, precision, threads))
-    with closing(open_output("json" if json else "live" if sys.stdout.isatty() else "text")) as output:
+    reading = SignalOptions(rate, unit, sensitivity, tuple(channels or ()), sample_format, interleaved, interval, seed)
+    geometry = None if bearing is None else parse_bearing(bearing)
+    machine = MachineOptions(rpm, geometry, learn, iso_group, support, stopped_below)
+    source = open_source(device, reading)
+    defaults = shipped_models(DEMO) if source.is_simulated else DEFAULT_MODELS
+    loaded = load_all(models or defaults, backend, precision, threads)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # so that the state is stored on the way out
+    with (
+        closing(State(state)) as kept,
+        closing(watch(source, loaded, machine, kept)) as verdicts,
+        closing(open_output("json" if json else "live" if sys.stdout.isatty() else "text")) as output,
+    ):
         for verdict in paced(verdicts, pace) if pace else verdicts:
             output.send(verdict)

@@ -22,13 +22,15 @@ def train(
     epochs: options.Epochs = None,
     seed: options.Seed = 0,
 ) -> None:
-    """Train a model, on a GPU if there is one, and write its bundle."""
+    """Train a model, on a GPU if there is one, and write its bundle. `--data sim` trains it on the simulator."""
     from edgebear import extras
     from edgebear.bundle import Bundle, claim_folder
     from edgebear.cli import display
     from edgebear.trainer.designs import find_design
 
     design = find_design(model).lasting(epochs)
+    if data == Path("sim"):
+        model, design = f"{model}-sim", design.simulated()
     design = replace(design, protocol=protocol or design.protocol)
     extras.require("Training", *extras.TRAINING_MODULES)
     if design.band_limit_hz:

@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from edgebear import features
@@ -17,8 +18,11 @@ from edgebear.manifest import FORMAT_VERSION, Manifest
 from edgebear.resampling import PASSBAND
 
 SHIPPED = Path(__file__).parent / "models"
+DEMO = SHIPPED / "demo"  # models of the simulator alone
+DEFAULT_MODELS = ["mtl-cnn-lite", "gmm-net-lite"]
 PRECISIONS = ("fp32", "fp16", "int8")
 MANIFEST, WEIGHTS, CHECKS = "manifest.json", "weights.safetensors", "checks.npz"
+LIKENESS = "likeness.npz"  # what the training signals looked like
 PLAIN_GRAPH = "plain.onnx"  # the FP32 network without our rewrites, where it has any: what peers run
 INPUT_NAME = "features"  # of each graph; its outputs are named after the heads
 
@@ -27,8 +31,12 @@ def graph_file(precision: str) -> str:
     return f"{precision}.onnx"
 
 
-def shipped_models() -> list[str]:
-    return sorted(path.parent.name for path in SHIPPED.glob(f"*/{MANIFEST}"))
+def shipped_models(folder: Path = SHIPPED) -> list[str]:
+    return sorted(path.parent.name for path in folder.glob(f"*/{MANIFEST}"))
+
+
+def _folders_by_name() -> dict[str, Path]:
+    return {name: folder / name for folder in (SHIPPED, DEMO) for name in shipped_models(folder)}
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Bundle:
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
         """`model` is a shipped model's name, or else a bundle's folder."""
-        folder = SHIPPED / model if model in shipped_models() else Path(model)
+        folder = _folders_by_name().get(model, Path(model)) if isinstance(model, str) else model
         if not folder.is_dir():
             raise EdgebearError(
                 f"Unknown model {str(model)!r}. Give a bundle's folder or one of {', '.join(shipped_models())}."
@@ -82,9 +90,20 @@ class Bundle:
     @property
     def reference(self) -> str:
         """What to pass as `--model` to get this bundle."""
-        if self.folder.parent == SHIPPED:
+        if self.folder.parent in (SHIPPED, DEMO):
             return self.folder.name
-        return f"./{self.folder}" if str(self.folder) in shipped_models() else str(self.folder)
+        return f"./{self.folder}" if str(self.folder) in _folders_by_name() else str(self.folder)
+
+    @cached_property
+    def is_users_own(self) -> bool:
+        """A shipped network was trained on another machine, wherever a copy of it is kept."""
+        shipped = (Bundle.open(name).manifest.sha256[WEIGHTS] for name in _folders_by_name())
+        return self.manifest.sha256[WEIGHTS] not in shipped
+
+    @cached_property
+    def view(self) -> str:
+        """Names what this model reads of a signal, which retraining it does not change."""
+        return f"{self.manifest.rate_hz} Hz, {self.features}"
 
     def mismatch(self, rate_hz: float, in_g: bool) -> str | None:
         """What this model needs that such a signal lacks."""

@@ -1,33 +1,61 @@
 """The overall figures that an analyst reads first."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 
 from edgebear.arrays import Floats
+from edgebear.recording import G_PER_UNIT
+from edgebear.spectrum import Spectrum
+
+VELOCITY_BAND_HZ = (10, 1000)
+COARSEST_STEP_HZ = 1.01  # so about a second of signal
+MM_S2_PER_G = 1000 / G_PER_UNIT["m/s2"]
+# ISO 20816-3: the velocities at which zones A, B and C end, by the machine's group and support.
+ZONE_LIMITS_MM_S = {
+    (1, "rigid"): (2.3, 4.5, 7.1),
+    (1, "flexible"): (3.5, 7.1, 11.0),
+    (2, "rigid"): (1.4, 2.8, 4.5),
+    (2, "flexible"): (2.3, 4.5, 7.1),
+}
 
 
 @dataclass(frozen=True)
 class Levels:
     rms_g: float | None = None
     peak_g: float | None = None
+    crest_factor: float | None = None
     kurtosis: float | None = None
     """3 for Gaussian noise, and more where there are impacts."""
     velocity_rms_mm_s: float | None = None
     iso_zone: str | None = None
 
 
-def measure(samples: Floats, in_g: bool) -> Levels:
-    """About the mean, so that gravity counts for nothing."""
+def measure(samples: Floats, spectrum: Spectrum, in_g: bool, zones_mm_s: tuple[float, ...] | None = None) -> Levels:
+    """About the mean, so that gravity counts for nothing. The samples must not all be the same."""
     squares = samples.astype(np.float64)
     squares -= squares.mean()
     variance = np.square(squares, out=squares).mean()
-    kurtosis = significant(np.einsum("i,i", squares, squares) / len(squares) / variance**2) if variance else None
+    rms, peak = math.sqrt(variance), math.sqrt(squares.max())
+    shape = significant(peak / rms), significant(np.einsum("i,i", squares, squares) / len(squares) / variance**2)
     if not in_g:
-        return Levels(kurtosis=kurtosis)
-    return Levels(significant(math.sqrt(variance)), significant(math.sqrt(squares.max())), kurtosis)
+        return Levels(None, None, *shape)
+    if math.isnan(velocity_mm_s := significant(velocity_rms_mm_s(spectrum))):
+        return Levels(significant(rms), significant(peak), *shape)
+    zone = "ABCD"[bisect_left(zones_mm_s, velocity_mm_s)] if zones_mm_s else None
+    return Levels(significant(rms), significant(peak), *shape, velocity_mm_s, zone)
 
 
-def significant(value: float) -> float:
-    return float(f"{value:.4g}")
+def velocity_rms_mm_s(spectrum: Spectrum) -> float:
+    """NaN where the signal is too short or too slowly sampled to cover the band."""
+    first, last = (round(edge_hz / spectrum.step_hz) for edge_hz in VELOCITY_BAND_HZ)
+    if spectrum.step_hz > COARSEST_STEP_HZ or last >= len(spectrum.power):
+        return math.nan
+    radians_per_s = 2 * np.pi * spectrum.step_hz * np.arange(first, last + 1)
+    return MM_S2_PER_G * math.sqrt(np.sum(spectrum.power[first : last + 1] / radians_per_s**2))
+
+
+def significant(value: float, digits: int = 4) -> float:
+    return float(f"{value:.{digits}g}")

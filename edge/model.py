@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from edgebear import backends, extras
-from edgebear.arrays import Outputs
-from edgebear.bundle import Bundle
+from edgebear.arrays import Floats, Outputs, require_finite
+from edgebear.bundle import LIKENESS, Bundle
 from edgebear.errors import EdgebearError, first_line
+from edgebear.familiarity import Likeness, signatures
 from edgebear.selfcheck import check_backend
 
 log = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ class Model:
         manifest = bundle.manifest
         self.bundle, self.name, self.heads = bundle, manifest.name, manifest.heads
         self.rate_hz, self.window_samples = manifest.rate_hz, manifest.window_samples
-        self.backend = backend
+        self.backend, self.likeness = backend, Likeness.from_bytes(bundle.read(LIKENESS))
         preferred = [each for each in backends.BACKENDS[backend].precisions if each in manifest.graphs]
         self.precision = precision or preferred[0]
         bundle.check_precision(self.precision)
@@ -44,19 +45,31 @@ class Model:
         """Takes one window of `window_samples` at `rate_hz`, or a batch with a window in each row.
 
         A head with labels gives their probabilities, in the order of `heads`; any other gives one value.
-        For a batch, each array has a row for each window.
+        For a batch, each array has a row for each window. They mean nothing for a window that is not `familiar`.
         """
         windows_g = np.ascontiguousarray(samples_g, np.float32)
         if windows_g.shape[-1] != self.window_samples or windows_g.ndim > 2:
-            raise EdgebearError(
-                f"{self.name} takes windows of {self.window_samples:,} samples at {self.rate_hz:,} Hz, "
-                f"one in each row, not an array shaped {windows_g.shape}."
-            )
+            raise self._wrong_shape(windows_g)
         if windows_g.ndim == 1:
             return {head: output[0, ...] for head, output in self.runner.run(windows_g[None]).items()}
         if not len(windows_g):
             return {head.name: np.empty((0, *head.shape), np.float32) for head in self.heads}
         return self.runner.run(windows_g)
+
+    def familiar(self, samples_g: ArrayLike) -> NDArray[np.bool_]:
+        """Takes what `predict` does, and says of each window whether it is like the training data."""
+        windows_g = np.ascontiguousarray(samples_g, np.float32)
+        if windows_g.shape[-1] != self.window_samples or windows_g.ndim > 2:
+            raise self._wrong_shape(windows_g)
+        require_finite(windows_g)
+        each = signatures(windows_g.reshape(-1, self.window_samples), self.bundle.features)
+        return np.reshape([self.likeness.distance(signature) <= 1 for signature in each], windows_g.shape[:-1])
+
+    def _wrong_shape(self, windows_g: Floats) -> EdgebearError:
+        return EdgebearError(
+            f"{self.name} takes windows of {self.window_samples:,} samples at {self.rate_hz:,} Hz, "
+            f"one in each row, not an array shaped {windows_g.shape}."
+        )
 
 
 def load(model: str | Path, backend: str = "auto", precision: str | None = None, threads: int = 1) -> Model:

@@ -7,11 +7,10 @@ import numpy as np
 
 from edgebear.arrays import Floats
 from edgebear.bundle import Bundle
-from edgebear.levels import Levels, measure
+from edgebear.errors import EdgebearError
+from edgebear.health.judge import Condition, Judge
 from edgebear.sources import Block
 from edgebear.windows import LatestWindow
-
-LARGEST_SAMPLE = 1e10  # beyond even a 32-bit converter's counts
 
 
 @dataclass(frozen=True)
@@ -20,60 +19,70 @@ class Reading:
 
     channel: str
     offset_s: float
-    levels: Levels
-    reasons: list[str] = field(default_factory=list)
+    condition: Condition
+    is_learning: bool
     windows_g: dict[str, Floats] = field(default_factory=dict)
     """By model. One that lacks samples is neither here nor in `unfit`."""
-    unfit: list[str] = field(default_factory=list)
-    """The models that must not be shown this signal."""
+    unfit: dict[str, str | None] = field(default_factory=dict)
+    """The models that must not be shown this signal, each with why, unless the condition says."""
 
 
 class Monitor:
-    def __init__(self, channel: str, bundles: Sequence[Bundle]) -> None:
-        self._channel = channel
+    def __init__(self, channel: str, judge: Judge, bundles: Sequence[Bundle]) -> None:
+        self._channel, self.judge = channel, judge
+        self._rate_hz, self._in_g = judge.memory.rate_hz, judge.memory.in_g
         self._bundles = {bundle.manifest.name: bundle for bundle in bundles}
         self._windows: dict[str, LatestWindow] = {}
         self._served: set[str] = set()
         self._pending: Floats = np.empty(0, np.float32)
         self._pending_start = 0
-        self._rate_hz, self._in_g = 0.0, True
+        self._has_gap = self._has_read = False
 
     def feed(self, block: Block) -> Iterator[Reading]:
         signal = block.signal
-        if block.after_gap or signal.rate_hz != self._rate_hz:
+        if (signal.rate_hz, signal.in_g) != (self._rate_hz, self._in_g):
+            raise EdgebearError(
+                f"Channel {self._channel} comes {_describe(signal.rate_hz, signal.in_g)}, but its normal was learned "
+                f"{_describe(self._rate_hz, self._in_g)}. Keep to one sensor, or start anew with `edgebear reset`."
+            )
+        samples = signal.samples[signal.channels.index(self._channel)]
+        if block.after_gap or block.snapshot_covers_s:
             self._windows.clear()
             self._pending, self._pending_start = self._pending[:0], block.first_sample
-        self._rate_hz, self._in_g = signal.rate_hz, signal.in_g
-        samples = signal.samples[signal.channels.index(self._channel)]
-        if block.is_snapshot:
-            yield self._read(samples, block.first_sample, last=True)
+        if block.snapshot_covers_s:
+            condition = self.judge.judge(samples, block.snapshot_covers_s, is_snapshot=True)
+            yield self._read(samples, condition, block.first_sample, last=True)
             return
+        self._has_gap |= block.after_gap
         self._pending, second = np.concatenate([self._pending, samples]), round(signal.rate_hz)
         while len(self._pending) >= second:
             samples, self._pending = self._pending[:second], self._pending[second:]
             self._pending_start += second
-            yield self._read(samples, self._pending_start, last=False)
+            condition = self.judge.refuse("samples were lost") if self._has_gap else self.judge.judge(samples, 1)
+            self._has_gap = False
+            yield self._read(samples, condition, self._pending_start, last=False)
 
     def finish(self) -> Iterator[Reading]:
-        """A last part of a second gets a reading only if it gives some model its first."""
-        if len(self._pending):
-            unserved = self._bundles.keys() - self._served
-            reading = self._read(self._pending, self._pending_start + len(self._pending), last=True)
-            if unserved & self._served:
+        """A last part of a second gets a reading only if it is the channel's first, or gives some model its first."""
+        samples, unserved = self._pending, self._bundles.keys() - self._served
+        if len(samples) and (unserved or not self._has_read):
+            had_read = self._has_read
+            condition = self.judge.judge(samples, len(samples) / self._rate_hz, is_snapshot=not had_read)
+            reading = self._read(samples, condition, self._pending_start + len(samples), last=True)
+            if unserved & self._served or not had_read:
                 yield reading
 
-    def _read(self, samples: Floats, at_sample: int, last: bool) -> Reading:
-        offset_s = round(at_sample / self._rate_hz, 6)
-        if flaw := _flaw(samples):
+    def _read(self, samples: Floats, condition: Condition, at_sample: int, last: bool) -> Reading:
+        is_learning = not self.judge.memory.baseline.is_learned
+        reading = Reading(self._channel, round(at_sample / self._rate_hz, 6), condition, is_learning)
+        if condition.status in ("stopped", "sensor_fault"):
             self._windows.clear()
-            self._served.update(self._bundles)
-            return Reading(self._channel, offset_s, Levels(), [flaw], unfit=list(self._bundles))
-
-        reading = Reading(self._channel, offset_s, measure(samples, self._in_g))
+            reading.unfit.update(dict.fromkeys(self._bundles))
         for name, bundle in self._bundles.items():
+            if name in reading.unfit:
+                continue
             if mismatch := bundle.mismatch(self._rate_hz, self._in_g):
-                reading.unfit.append(name)
-                reading.reasons.append(mismatch)
+                reading.unfit[name] = mismatch
                 continue
             if name not in self._windows:
                 self._windows[name] = LatestWindow(
@@ -82,13 +91,9 @@ class Monitor:
             if (window := self._windows[name].extend(samples, last)) is not None:
                 reading.windows_g[name] = window
         self._served.update(reading.windows_g, reading.unfit)
+        self._has_read = True
         return reading
 
 
-def _flaw(samples: Floats) -> str | None:
-    if not len(samples):
-        return "there are no samples"
-    low, high = samples.min(), samples.max()
-    if not -LARGEST_SAMPLE < low <= high < LARGEST_SAMPLE:
-        return "the samples hold NaN, infinite or absurd values"
-    return "the signal is flat" if low == high else None
+def _describe(rate_hz: float, in_g: bool) -> str:
+    return f"at {rate_hz:g} Hz {'in g' if in_g else 'with no scale'}"

@@ -1,12 +1,55 @@
 """What edgebear says about one channel at one moment."""
 
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from edgebear.levels import Levels
 
+Status: TypeAlias = Literal["learning", "ok", "warning", "danger", "stopped", "sensor_fault"]
 Answer: TypeAlias = dict[str, str | float | bool | None]
-"""`familiar`, then each head's label or value."""
+"""`familiar`, then each head's label or value, then `distance`."""
+
+
+@dataclass(frozen=True)
+class Tone:
+    frequency_hz: float
+    order: float
+    """In turns of the shaft, at the stated speed."""
+    prominence_db: float
+    """Over the envelope spectrum's floor."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    band_hz: tuple[int, int]
+    """Whose envelope shows the tones."""
+    tone: Tone
+    harmonics: list[Tone]
+    sidebands: list[Tone]
+
+
+@dataclass(frozen=True)
+class Fault:
+    location: str
+    evidence: list[Evidence]
+    """Empty where a network named the location."""
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Fault":
+        def evidence(each: dict[str, Any]) -> Evidence:
+            harmonics, sidebands = ([Tone(**tone) for tone in each[kind]] for kind in ("harmonics", "sidebands"))
+            return Evidence(tuple(each["band_hz"]), Tone(**each["tone"]), harmonics, sidebands)
+
+        return cls(fields["location"], [evidence(each) for each in fields["evidence"]])
+
+
+@dataclass(frozen=True)
+class RemainingLife:
+    """In running time. The truth should lie between the ends four times in five."""
+
+    low_s: float
+    median_s: float
+    high_s: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,11 +61,12 @@ class Verdict:
     channel: str
     time: str
     offset_s: float
-    status: str | None = None
+    status: Status
     reasons: list[str] = field(default_factory=list)
     levels: Levels
-    fault: None = None
-    remaining_life: None = None
+    fault: Fault | None
+    remaining_life: RemainingLife | None
     models: dict[str, Answer | None]
     backend: str
     latency_ms: float
+    simulated: bool = False

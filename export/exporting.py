@@ -9,7 +9,7 @@ from pathlib import Path
 from edgebear import extras, hardware
 from edgebear.backends import engines
 from edgebear.backends.engine_cache import CachedEngine
-from edgebear.bundle import PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
+from edgebear.bundle import LIKENESS, PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
 from edgebear.errors import EdgebearError
 from edgebear.export import parity
 from edgebear.export.bundling import Evidence, assemble
@@ -43,7 +43,7 @@ def require_gpu_packages() -> None:
 
 def recalibrate(bundle: Bundle, precision: str, evidence: Evidence, folder: Path) -> Bundle:
     """A new bundle in `folder`, with this precision's graph made and scored on the user's data."""
-    kept = (WEIGHTS, graph_file("fp32"), PLAIN_GRAPH)
+    kept = (WEIGHTS, LIKENESS, graph_file("fp32"), PLAIN_GRAPH)
     trained = {name: bundle.read(name) for name in kept if name in bundle.manifest.sha256}
     contents = assemble(bundle.manifest, bundle.features, trained, evidence, [precision])
     if precision in contents.rejected:

@@ -9,6 +9,7 @@ from edgebear.errors import EdgebearError
 from edgebear.features import Extractor, Mdfvi, Spectra, Spectrogram
 from edgebear.manifest import Head, Manifest, Part
 from edgebear.trainer.datasets import DATA_SETS
+from edgebear.trainer.datasets.simulated import SIMULATED
 from edgebear.trainer.examples import Split
 
 
@@ -64,6 +65,11 @@ class Design:
 
     def lasting(self, epochs: int | None) -> "Design":
         return replace(self, recipe=replace(self.recipe, epochs=epochs or self.recipe.epochs))
+
+    def simulated(self) -> "Design":
+        """The same, on the simulator. Its signal has noise enough, and its sensor is always the same."""
+        recipe = replace(self.recipe, noise_snr_db=None, response_db=0)
+        return replace(self, data_set=SIMULATED[self.data_set].name, protocol="lives", recipe=recipe)
 
     def folds(self, folder: Path | None) -> list["Design"]:
         """One design for each split that the protocol stands for."""

@@ -10,9 +10,10 @@ import safetensors.torch
 import torch
 
 from edgebear import features
-from edgebear.bundle import PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
+from edgebear.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
 from edgebear.errors import EdgebearError
 from edgebear.export.bundling import Contents, assemble
+from edgebear.familiarity import Likeness, signatures
 from edgebear.manifest import Manifest, Training
 from edgebear.model import Model, load
 from edgebear.trainer.datasets import DATA_SETS
@@ -52,7 +53,8 @@ def train(
     )
     graph, plain_graph = (trace(network.served(as_published), extract.shape) for as_published in (False, True))
     weights = safetensors.torch.save({key: each.contiguous() for key, each in network.state_dict().items()})
-    trained = {WEIGHTS: weights, graph_file("fp32"): graph}
+    likeness = Likeness.fit(*(signatures(part.windows_g, extract) for part in (split.training, split.validation)))
+    trained = {WEIGHTS: weights, LIKENESS: likeness.to_bytes(), graph_file("fp32"): graph}
     if plain_graph != graph:
         trained[PLAIN_GRAPH] = plain_graph
     return assemble(manifest, extract, trained, evidence_from_split(split, manifest.training), precisions)

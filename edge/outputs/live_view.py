@@ -8,12 +8,20 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
-from edgebear.outputs.text_lines import describe_answer, describe_levels
+from edgebear.outputs.text_lines import describe_answer, describe_levels, describe_life
 from edgebear.verdict import Verdict
 
 TREND_VERDICTS = 50
 BARS = "▁▂▃▄▅▆▇█"
-CAVEAT = "A network's labels hold only for the kind of machine that it was trained on."
+STYLES = {
+    "learning": "blue",
+    "ok": "green",
+    "warning": "yellow",
+    "danger": "red",
+    "stopped": "bright_black",
+    "sensor_fault": "magenta",
+}
+CAVEAT = "edgebear advises. It is not a machine-protection system."
 
 
 class LiveView:
@@ -40,13 +48,21 @@ class LiveView:
 def _panel(verdict: Verdict, rms_g: tuple[float, ...]) -> Panel:
     rows = Table.grid(padding=(0, 2))
     rows.add_column(style="bold")
+    style = STYLES[verdict.status]
+    rows.add_row("Status", Text.assemble((f" {verdict.status.replace('_', ' ').upper()} ", f"bold reverse {style}")))
+    for reason in verdict.reasons:
+        rows.add_row("", Text(reason))
+    if verdict.fault:
+        rows.add_row("Damage", Text(verdict.fault.location.replace("_", " "), "bold"))
+    if verdict.remaining_life:
+        rows.add_row("Life left", describe_life(verdict.remaining_life))
     rows.add_row("Levels", describe_levels(verdict.levels))
     if rms_g:
         bars = "".join(BARS[int(value / max(rms_g) * (len(BARS) - 1))] for value in rms_g)
         rows.add_row("RMS trend", Text(bars, "cyan"))
     for name, answer in verdict.models.items():
         rows.add_row(Text(name), Text(describe_answer(answer)))
-    for reason in verdict.reasons:
-        rows.add_row("", Text(reason, "yellow"))
-    title = Text(f"{verdict.sensor} · {verdict.channel} · {verdict.offset_s:,.0f} s")
-    return Panel(rows, title=title, subtitle=f"{verdict.backend} · {verdict.latency_ms:.2f} ms", width=80)
+    sensor = "A simulated machine" if verdict.simulated else verdict.sensor
+    title = Text(f"{sensor} · {verdict.channel} · {verdict.offset_s:,.0f} s")
+    subtitle = f"{verdict.backend} · {verdict.latency_ms:.2f} ms"
+    return Panel(rows, title=title, subtitle=subtitle, width=90, border_style=style)

@@ -1,14 +1,18 @@
 """One verdict a line, in words, for pipes and logs."""
 
 from edgebear.levels import Levels
-from edgebear.verdict import Answer, Verdict
+from edgebear.verdict import Answer, RemainingLife, Verdict
+
+UNITS = ((2 * 86_400, 86_400, "days"), (2 * 3600, 3600, "h"), (2 * 60, 60, "min"), (0, 1, "s"))
 
 
 class TextLines:
     def send(self, verdict: Verdict) -> None:
+        place = f"{verdict.offset_s:9.1f} s  {verdict.channel}{' (simulated)' * verdict.simulated}"
+        life = [f"life left {describe_life(verdict.remaining_life)}"] if verdict.remaining_life else []
         answers = [f"{name}: {describe_answer(answer)}" for name, answer in verdict.models.items()]
-        place = f"{verdict.offset_s:9.1f} s  {verdict.channel}"
-        print(place, describe_levels(verdict.levels), *answers, *verdict.reasons, sep=" | ", flush=True)
+        parts = [place, verdict.status, *verdict.reasons, *life, describe_levels(verdict.levels), *answers]
+        print(*parts, sep=" | ", flush=True)
 
     def close(self) -> None:
         pass
@@ -18,13 +22,25 @@ def describe_levels(levels: Levels) -> str:
     figures = {
         "RMS {:.3g} g": levels.rms_g,
         "peak {:.3g} g": levels.peak_g,
+        "crest {:.1f}": levels.crest_factor,
         "kurtosis {:.1f}": levels.kurtosis,
+        "{:.3g} mm/s": levels.velocity_rms_mm_s,
+        "zone {}": levels.iso_zone,
     }
     return ", ".join(text.format(value) for text, value in figures.items() if value is not None) or "no levels"
+
+
+def describe_life(life: RemainingLife) -> str:
+    return f"{describe_time(life.median_s)} (80%: {describe_time(life.low_s)} to {describe_time(life.high_s)})"
+
+
+def describe_time(time_s: float) -> str:
+    unit_s, name = next((unit_s, name) for least_s, unit_s, name in UNITS if time_s >= least_s)
+    return f"{time_s / unit_s:,.0f} {name}"
 
 
 def describe_answer(answer: Answer | None) -> str:
     if answer is None:
         return "too few samples"
-    heads = [f"{head} {value}" for head, value in answer.items() if head != "familiar" and value is not None]
-    return ", ".join(heads).replace("_", " ") or "no answer"
+    said = [f"{key} {value}" for key, value in answer.items() if key != "familiar" and value is not None]
+    return ", ".join(said if answer["familiar"] else ["unfamiliar", *said]).replace("_", " ")

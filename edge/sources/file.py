@@ -6,14 +6,14 @@ from pathlib import Path
 
 from edgebear import readers
 from edgebear.recording import SignalOptions
-from edgebear.sources.base import Block
+from edgebear.sources.base import Block, Source
 
 
-class FileSource:
+class FileSource(Source):
     def __init__(self, device: str, options: SignalOptions) -> None:
         self.name = Path(device).stem
         self._recording = readers.read(Path(device), options)
-        self.duration_s: float | None = self._recording.duration_s
+        self.duration_s = self.span_s = self._recording.duration_s
 
     def blocks(self) -> Iterator[Block]:
         samples, second = self._recording.samples, round(self._recording.rate_hz)

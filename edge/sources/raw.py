@@ -8,7 +8,7 @@ import numpy as np
 
 from edgebear.errors import EdgebearError
 from edgebear.recording import SignalOptions
-from edgebear.sources.base import Block
+from edgebear.sources.base import Block, Source
 
 FORMATS = {
     f"{name}{order_name}": np.dtype(order + code)
@@ -17,9 +17,7 @@ FORMATS = {
 }
 
 
-class RawSource:
-    duration_s: float | None = None
-
+class RawSource(Source):
     def __init__(self, device: str, options: SignalOptions) -> None:
         if options.sample_format not in FORMATS:
             raise EdgebearError(f"Unknown format {options.sample_format!r}. Choose from {', '.join(FORMATS)}.")

@@ -3,22 +3,30 @@
 import math
 from collections.abc import Iterator
 
+from edgebear.health.options import MachineOptions
 from edgebear.recording import SignalOptions
 from edgebear.simulation import Machine, Simulation
-from edgebear.sources.base import Block
+from edgebear.sources.base import Block, Source
 
 RATE_HZ = 25_600
-HEALTHY_S, LIFE_S = 40, 120
-GROWTH = 4.0  # a spall spreads faster the larger it is
+LEARN_S, HEALTHY_S, LIFE_S = 20, 36, 120
+# The race roughens first, and then a spall opens, which spreads faster the larger it is.
+ROUGH_S, ROUGH_DB = 52, 10
+SPALL_S, GROWTH = 60, 5.0
 
 
 def damage_at(second: int) -> float:
-    return math.expm1(GROWTH * max(0, second - HEALTHY_S) / (LIFE_S - HEALTHY_S)) / math.expm1(GROWTH)
+    return math.expm1(GROWTH * max(0, second - SPALL_S) / (LIFE_S - SPALL_S)) / math.expm1(GROWTH)
 
 
-class SimulatedSource:
-    name = "sim"
-    duration_s: float | None = LIFE_S
+def roughness_db_at(second: int) -> float:
+    return ROUGH_DB * min(max(0, second - HEALTHY_S) / (ROUGH_S - HEALTHY_S), 1)
+
+
+class SimulatedSource(Source):
+    name, is_simulated = "sim", True
+    duration_s = span_s = LIFE_S
+    machine = MachineOptions(Machine.rpm, Machine.bearing, LEARN_S)
 
     def __init__(self, device: str, options: SignalOptions) -> None:
         self._options = options
@@ -27,5 +35,5 @@ class SimulatedSource:
     def blocks(self) -> Iterator[Block]:
         simulation, samples = Simulation(Machine(), self._rate_hz, self._options.seed), round(self._rate_hz)
         for second in range(LIFE_S):
-            stored = {"x": simulation.advance(samples, damage_at(second + 1))}
+            stored = {"x": simulation.advance(samples, damage_at(second + 1), roughness_db=roughness_db_at(second + 1))}
             yield Block(self._options.recording(self.name, stored, self._rate_hz), second * samples)

@@ -39,23 +39,25 @@ class Protocol:
 class DataSet:
     name: str
     rate_hz: int
-    landmark: str
-    """A file or folder that every copy of the data set has."""
-    files: str
-    """A pattern that its recordings' names match."""
-    remedy: str
-    """How to get a copy."""
     protocols: dict[str, Protocol]
+    landmark: str = ""
+    """A file or folder that every copy of the data set has. One that is made as it is needed has none."""
+    files: str = ""
+    """A pattern that its recordings' names match."""
+    remedy: str = ""
+    """How to get a copy."""
 
     @property
     def cache(self) -> Path:
         return cache_folder() / "data" / self.name
 
     def is_in(self, folder: Path) -> bool:
-        return any(folder.rglob(self.landmark))
+        return bool(self.landmark) and any(folder.rglob(self.landmark))
 
     def locate(self, folder: Path | None) -> Path:
         """`folder` may lie anywhere above the files. Without one, EDGEBEAR_DATA is tried, and then the cache."""
+        if not self.landmark:
+            return Path()
         named = os.environ.get("EDGEBEAR_DATA")
         places = [folder] if folder else [*([Path(named)] if named else []), self.cache]
         for place in places:

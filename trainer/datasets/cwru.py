@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import scipy.fft
@@ -30,15 +31,19 @@ WINDOWS_PER_RECORD = 250
 WINDOWS_PER_CLASS = WINDOWS_PER_RECORD * len(SPEEDS)
 
 
+def find_record(folder: Path, number: int) -> Path:
+    return min(folder.rglob(f"{number}.mat"), default=folder / f"{number}.mat")
+
+
 def read_record(request: Request, fault: str, size: int, load: int) -> Record:
-    name = f"{FIRST_RECORDS[fault][size] + load}.mat"
-    recording = readers.read(min(request.folder.rglob(name), default=request.folder / name))
+    path = find_record(request.folder, FIRST_RECORDS[fault][size] + load)
+    recording = readers.read(path)
     # Only the healthy records need decimating. All go through that filter, or it would mark them.
     samples_g = resample(resample(recording.samples[0], recording.rate_hz, HEALTHY_RATE_HZ), HEALTHY_RATE_HZ, RATE_HZ)
     if request.band_hz:
         kept = scipy.fft.rfftfreq(len(samples_g), 1 / RATE_HZ) < request.band_hz
         samples_g = scipy.fft.irfft(np.where(kept, scipy.fft.rfft(samples_g), 0), len(samples_g))
-    return Record(name, samples_g, {"fault": list(FIRST_RECORDS).index(fault)})
+    return Record(path.name, samples_g, {"fault": list(FIRST_RECORDS).index(fault)})
 
 
 def papers_records(request: Request) -> list[Record]:

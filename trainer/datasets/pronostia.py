@@ -53,7 +53,11 @@ def read_bearing(folder: Path, name: str) -> Floats:
     paths = whole_runs(folder)
     if name not in paths:
         raise EdgebearError(f"There is no whole run of {name} under {folder}. Add Learning_set and Full_Test_Set.")
-    return _read_snapshots(tuple(readers.recordings_in(paths[name])))
+    return read_snapshots(paths[name])
+
+
+def read_snapshots(bearing: Path) -> Floats:
+    return _read_snapshots(tuple(readers.recordings_in(bearing)))
 
 
 @lru_cache(BEARINGS)  # every fold reads every bearing

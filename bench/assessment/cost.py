@@ -1,0 +1,47 @@
+"""What the whole monitor costs, with the default models and the search for damage."""
+
+import time
+import tracemalloc
+from collections.abc import Iterator
+from itertools import cycle, islice
+
+from edgebear import hardware
+from edgebear.bench.assessment.rows import Replay, Row
+from edgebear.bundle import DEFAULT_MODELS
+from edgebear.health.options import MachineOptions
+from edgebear.model import load_all
+from edgebear.simulation import Machine, Simulation
+
+RATE_HZ, LOOP_S = 25_600, 32
+LEARN_S = 3600  # which gives the longest persistence, and so the most work
+LEAST_SPEED, MOST_GROWTH_KB = 200, 64
+
+
+def of_the_monitor(seconds: int) -> Iterator[Row]:
+    """The bearing is damaged, which gives the diagnosis most to do. Making the signal is not timed."""
+    simulation, models = Simulation(Machine(), RATE_HZ, seed=0), load_all(DEFAULT_MODELS, "onnxruntime", None, 1)
+    loop = [simulation.advance(RATE_HZ, damage=0.05) for _ in range(LOOP_S)]
+    options = MachineOptions(Machine.rpm, Machine.bearing, min(LEARN_S, seconds))
+    verdicts = Replay(cycle(loop), RATE_HZ).verdicts(options, models)
+
+    def advance() -> None:
+        for _ in islice(verdicts, seconds // LOOP_S * LOOP_S):
+            pass
+
+    start_s = time.process_time()
+    advance()
+    advance()
+    speed = 2 * (seconds // LOOP_S * LOOP_S) / (time.process_time() - start_s)
+    data = f"Cost at {RATE_HZ / 1000:g} kHz, one core of {hardware.cpu_name()}"
+    yield Row(data, "Times faster than real time", f"{speed:,.0f}", f"{LEAST_SPEED} or more", speed >= LEAST_SPEED)
+
+    tracemalloc.start()
+    try:
+        advance()  # by when all that is held is traced
+        before_bytes, _ = tracemalloc.get_traced_memory()
+        advance()
+        growth_kb = (tracemalloc.get_traced_memory()[0] - before_bytes) / 1000
+    finally:
+        tracemalloc.stop()
+    measure = f"Growth of memory in {seconds / 60:.0f} more minutes"
+    yield Row(data, measure, f"{growth_kb:.0f} KB", f"under {MOST_GROWTH_KB} KB", growth_kb < MOST_GROWTH_KB)

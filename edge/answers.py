@@ -1,0 +1,74 @@
+"""What the networks say of some readings, and when that counts towards the status."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from edgebear.arrays import Floats
+from edgebear.familiarity import Normal, signatures
+from edgebear.health.judge import Condition
+from edgebear.manifest import Head
+from edgebear.model import Model
+from edgebear.monitor import Reading
+from edgebear.verdict import Answer, Fault, Status
+
+VOTES = 5
+STATUS_OF_STATE: dict[object, Status] = {1: "warning", 2: "danger"}
+
+
+def answer(model: Model, readings: Sequence[Reading], normals: Sequence[Normal]) -> list[Answer | None]:
+    """One batch for all the readings. Each comes with its machine's normal, as this model sees it."""
+    declined: Answer = {"familiar": False, **dict.fromkeys(head.name for head in model.heads), "distance": None}
+    answers = [dict(declined) if model.name in reading.unfit else None for reading in readings]
+    ready = [index for index, reading in enumerate(readings) if model.name in reading.windows_g]
+    if not ready:
+        return answers
+    windows_g = np.stack([readings[index].windows_g[model.name] for index in ready])
+    outputs = model.predict(windows_g)
+    for row, (index, signature) in enumerate(zip(ready, signatures(windows_g, model.bundle.features), strict=True)):
+        said = answers[index] = declined | {"distance": _distance(readings[index], normals[index], signature)}
+        if model.likeness.distance(signature) <= 1:
+            said |= {"familiar": True, **{head.name: _decode(head, outputs[head.name][row]) for head in model.heads}}
+    return answers
+
+
+class Witness:
+    """Lets the user's own network raise one channel's status, once most of its latest answers agree."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._latest: deque[Answer] = deque(maxlen=VOTES)
+
+    def weigh(self, said: Answer | None, condition: Condition) -> Condition:
+        if said is None or condition.status in ("stopped", "sensor_fault"):
+            return condition
+        self._latest.append(said)
+        if (fault := self._majority("fault")) not in (None, "healthy"):
+            reason = f"{self.name} recognises {fault} damage".replace("_", "-")
+            condition = replace(_raised(condition, "warning", reason), fault=condition.fault or Fault(str(fault), []))
+        if (state := self._majority("state")) in STATUS_OF_STATE:
+            condition = _raised(condition, STATUS_OF_STATE[state], f"{self.name} recognises state {state} of wear")
+        return condition
+
+    def _majority(self, head: str) -> object:
+        labels = [said.get(head) for said in self._latest]
+        return next((label for label in labels if 2 * labels.count(label) > len(labels)), None)
+
+
+def _raised(condition: Condition, status: Status, reason: str) -> Condition:
+    worst = "danger" if condition.status == "danger" else status
+    return replace(condition, status=worst, reasons=[*condition.reasons, reason])
+
+
+def _distance(reading: Reading, normal: Normal, signature: Floats) -> float | None:
+    if reading.is_learning:
+        if reading.condition.is_sound:
+            normal.learn(signature)
+        return None
+    return round(normal.likeness.distance(signature), 2) if normal.likeness else None
+
+
+def _decode(head: Head, output: Floats) -> str | float:
+    return head.labels[output.argmax()] if head.labels else round(float(output), 4)

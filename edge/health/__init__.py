@@ -1,0 +1,1 @@
+"""Judges a machine by physics and by its own past, with no network and no I/O."""
