@@ -67,7 +67,13 @@ def parse_bearing(text: str) -> Bearing:
     except (ValueError, KeyError, TypeError, OverflowError) as error:
         raise EdgebearError(f"{text!r} is no bearing geometry. Write it like {EXAMPLE}.") from error
     fits = 0 < bearing.ball_mm * balls < math.pi * bearing.pitch_mm < bearing.ball_mm * 1000
-    if not fits or balls != bearing.balls or balls < 3 or not 0 <= bearing.angle_deg <= 90:
+    if (
+        not fits
+        or bearing.ball_mm >= bearing.pitch_mm
+        or balls != bearing.balls
+        or balls < 3
+        or not 0 <= bearing.angle_deg <= 90
+    ):
         raise EdgebearError(
             f"No bearing has {text}. Give three or more whole elements that fit around the pitch diameter, "
             "and an angle from 0 to 90."

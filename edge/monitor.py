@@ -8,6 +8,7 @@ import numpy as np
 from edgebear.arrays import Floats
 from edgebear.bundle import Bundle
 from edgebear.errors import EdgebearError
+from edgebear.health import quality
 from edgebear.health.judge import Condition, Judge
 from edgebear.sources import Block
 from edgebear.windows import LatestWindow
@@ -36,7 +37,8 @@ class Monitor:
         self._served: set[str] = set()
         self._pending: Floats = np.empty(0, np.float32)
         self._pending_start = 0
-        self._has_gap = self._has_read = False
+        self._has_gap = False
+        self._condition: Condition | None = None
 
     def feed(self, block: Block) -> Iterator[Reading]:
         signal = block.signal
@@ -64,12 +66,15 @@ class Monitor:
 
     def finish(self) -> Iterator[Reading]:
         """A last part of a second gets a reading only if it is the channel's first, or gives some model its first."""
-        samples, unserved = self._pending, self._bundles.keys() - self._served
-        if len(samples) and (unserved or not self._has_read):
-            had_read = self._has_read
-            condition = self.judge.judge(samples, len(samples) / self._rate_hz, is_snapshot=not had_read)
-            reading = self._read(samples, condition, self._pending_start + len(samples), last=True)
-            if unserved & self._served or not had_read:
+        samples, unserved, condition = self._pending, self._bundles.keys() - self._served, self._condition
+        end = self._pending_start + len(samples)
+        if len(samples) and not condition:
+            yield self._read(
+                samples, self.judge.judge(samples, len(samples) / self._rate_hz, is_snapshot=True), end, True
+            )
+        elif condition and unserved and not quality.flaw(samples, self._rate_hz):
+            reading = self._read(samples, condition, end, last=True)
+            if unserved & self._served:
                 yield reading
 
     def _read(self, samples: Floats, condition: Condition, at_sample: int, last: bool) -> Reading:
@@ -91,7 +96,7 @@ class Monitor:
             if (window := self._windows[name].extend(samples, last)) is not None:
                 reading.windows_g[name] = window
         self._served.update(reading.windows_g, reading.unfit)
-        self._has_read = True
+        self._condition = condition
         return reading
 
 

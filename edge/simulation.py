@@ -1,6 +1,7 @@
 """A machine on a rolling bearing, as an accelerometer on its housing would feel it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.fft
@@ -93,7 +94,8 @@ class Simulation:
             noise_g *= 0.75 + (0.5 + 0.5 * throb) ** 4
 
         # A spall's debris roughens the rest, so the noise grows as well as the impacts.
-        forces = self._noise(samples) * noise_g * (0.3 * 10 ** (roughness_db / 20) + 4 * damage**2)
+        forces = self._noise(samples) * noise_g
+        forces *= 0.3 * 10 ** (roughness_db / 20) + 4 * damage**2
         forces += machine.failed_impact_g * damage * load * self._impacts(turns)
         forces[self._random.integers(samples)] += duty.knock_g
         direct_g = self._noise(samples) * np.sqrt(noise_g**2 + machine.sensor_noise_g**2)
@@ -126,7 +128,7 @@ class Simulation:
         return ringing[: len(forces)]
 
 
-def _cosine(cycles: NDArray[np.float64]) -> Floats:
+def _cosine(cycles: NDArray[np.floating[Any]]) -> Floats:
     """Whole cycles are taken off first, so that FP32 stays exact after hours."""
     cosine: Floats = np.cos((cycles - np.floor(cycles)).astype(np.float32) * np.float32(2 * np.pi))
     return cosine

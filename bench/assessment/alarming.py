@@ -11,6 +11,7 @@ from edgebear.bench.assessment.plant import SHIFT_S, Installation
 from edgebear.bench.assessment.rows import ALARMS, Replay, Row
 from edgebear.health.options import MachineOptions
 from edgebear.model import load
+from edgebear.readers.pronostia import RATE_HZ
 from edgebear.trainer.datasets import pronostia
 
 INTERVAL_S, LEARN_S = 10, 600
@@ -25,7 +26,7 @@ def on_pronostia(folder: Path) -> Iterator[Row]:
     """Beside two other rules for a warning, each with 3 of 5 snapshots."""
     model, statuses, by_rms, by_distance = load(WATCHING_MODEL, "onnxruntime"), [], [], []
     for name in pronostia.whole_runs(folder):
-        replay = Replay(pronostia.read_bearing(folder, name), pronostia.RATE_HZ, INTERVAL_S)
+        replay = Replay(pronostia.read_bearing(folder, name), RATE_HZ, INTERVAL_S)
         verdicts = list(replay.verdicts(MachineOptions(learn_s=LEARN_S), [model]))
         statuses.append(np.array([verdict.status for verdict in verdicts]))
         rms_g = np.array([verdict.levels.rms_g for verdict in verdicts], float)
@@ -35,7 +36,7 @@ def on_pronostia(folder: Path) -> Iterator[Row]:
 
     count, data = len(statuses), f"PRONOSTIA, {len(statuses)} bearings"
     dangers = [each == "danger" for each in statuses]
-    leads_s = [_unbroken_s(each) for each in dangers]
+    leads_s = [unbroken_s(each) for each in dangers]
     timely = sum(lead_s >= DANGER_LEAD_S for lead_s in leads_s)
     early = sum(each[: len(each) // 2].any() for each in dangers)
     measure = "Danger unbroken for the last 2 min; in the first half"
@@ -70,11 +71,11 @@ def _voted(flags: Flags) -> Flags:
     return np.asarray(sliding_window_view(np.pad(flags, (VOTES - 1, 0)), VOTES).sum(axis=1) > VOTES // 2)
 
 
-def _unbroken_s(flags: Flags) -> int:
+def unbroken_s(flags: Flags) -> int:
     """From the first snapshot of the last stretch to the last snapshot of all."""
     return INTERVAL_S * max(int(np.append(flags[::-1], False).argmin()) - 1, 0)
 
 
 def _warnings(lives: list[Flags]) -> tuple[int, float]:
     first_quarters = np.concatenate([flags[: len(flags) // 4] for flags in lives])
-    return sum(_unbroken_s(flags) >= WARNING_LEAD_S for flags in lives), float(first_quarters.mean())
+    return sum(unbroken_s(flags) >= WARNING_LEAD_S for flags in lives), float(first_quarters.mean())

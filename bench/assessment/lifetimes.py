@@ -14,6 +14,7 @@ from edgebear.health.judge import Judge
 from edgebear.health.life import Degradation, Law
 from edgebear.health.memory import Memory
 from edgebear.health.options import MachineOptions
+from edgebear.readers.pronostia import RATE_HZ
 from edgebear.trainer.datasets import pronostia
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -72,11 +73,11 @@ def on_pronostia(folder: Path) -> Iterator[Row]:
     share, trivial_share, score_s, trivial_s = (np.mean([part.mean() for part in each]) for each in series)
     measured = f"{share:.0%} ({trivial_share:.0%}); {score_s:,.0f} s ({trivial_s:,.0f})"
     yield Row(data, "Both, with each bearing counting once", measured)
-    yield _challenge(folder, declines)
+    yield on_challenge(folder, declines)
 
 
 def follow(bearing: Path) -> list[Degradation | None]:
-    judge, states = Judge(MachineOptions(learn_s=LEARN_S), Memory(pronostia.RATE_HZ, in_g=True)), []
+    judge, states = Judge(MachineOptions(learn_s=LEARN_S), Memory(RATE_HZ, in_g=True)), []
     for snapshot_g in pronostia.read_snapshots(bearing):
         judge.judge(snapshot_g, INTERVAL_S, is_snapshot=True)
         states.append(judge.memory.degradation)
@@ -105,7 +106,7 @@ def trivial_quantiles_s(declines: list[Decline]) -> Values:
 
 
 def interval_scores_s(truth_s: Values, low_s: Values | float, high_s: Values | float) -> Values:
-    return high_s - low_s + MISS_PENALTY * np.abs(truth_s - np.clip(truth_s, low_s, high_s))
+    return np.asarray(high_s - low_s + MISS_PENALTY * np.abs(truth_s - np.clip(truth_s, low_s, high_s)))
 
 
 def challenge_score(left_s: float, estimate_s: float) -> float:
@@ -114,7 +115,7 @@ def challenge_score(left_s: float, estimate_s: float) -> float:
     return math.pow(0.5, early_percent / 20 if early_percent > 0 else -early_percent / 5)
 
 
-def _challenge(folder: Path, declines: Mapping[str, Decline]) -> Row:
+def on_challenge(folder: Path, declines: Mapping[str, Decline]) -> Row:
     """Fitted to the learning set alone. Where there is no estimate yet, the trivial one stands in."""
     data = "PHM 2012 test set"
     found = [path for path in folder.rglob(f"{pronostia.SHORTENED_SET}/Bearing*") if path.name in CHALLENGE_LEFT_S]

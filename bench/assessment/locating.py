@@ -52,4 +52,4 @@ def on_simulated(machines: int) -> Iterator[Row]:
 
 
 def _locations(replay: Replay, machine: MachineOptions) -> list[str | None]:
-    return [verdict.fault and verdict.fault.location for verdict in replay.verdicts(machine)]
+    return [verdict.fault.location if verdict.fault else None for verdict in replay.verdicts(machine)]

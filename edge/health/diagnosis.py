@@ -2,26 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
 from edgebear.arrays import Floats
 from edgebear.bearings import Bearing
 from edgebear.health.envelope import Demodulator, Lines
+from edgebear.health.impostors import is_mains, is_shaft_harmonic
 from edgebear.verdict import Evidence, Fault, Tone
 
 SPEED_ERROR, SLIP = 0.02, 0.015
-# Where the shaft's lines are looked for, as its speed may have changed. Under half, the cage would pass for it.
-SPEED_SHARES = (0.55, 1.25)
 HARMONICS = 5
 # Over the floor. Noise passes a power of p with a chance of exp(-p), so a year's search finds no such pair.
 FUNDAMENTAL, HARMONIC, TOGETHER = 16.0, 10.0, 36.0
 LEAST_DEPTH = 0.2  # the elements of a sound bearing modulate its noise a little too, and a long record shows that
-SHAFT_LINE = 12.0
-SHAFT_SHARE = 0.6  # of the best speed's support, which another must have to be taken for the shaft's
-MAINS_HZ = (50, 60, 100, 120, 150, 180, 200, 240, 300, 360)
-MAINS_DRIFT = 0.002
+SIDEBAND_ERROR = 0.025  # of the shaft's speed
 
 
 @dataclass(frozen=True)
@@ -44,15 +40,19 @@ def locate(samples: Floats, rate_hz: float, shaft_hz: float, bearing: Bearing) -
     demodulator = Demodulator(samples, rate_hz)
     candidates = [
         candidate
-        for band_hz, lines in demodulator.envelopes(highest_hz, highest_hz)
+        for band_hz, lines in demodulator.envelopes(highest_hz)
         for location, order in orders.items()
         if (candidate := _best_comb(location, order * shaft_hz, band_hz, lines))
     ]
     if not candidates:
         return None
     plain = demodulator.plain(3 * shaft_hz)
-    for candidate in sorted(candidates, key=lambda candidate: -candidate.strength):
-        if _is_mains(candidate) or _is_shaft_harmonic(candidate, plain, shaft_hz):
+    candidates.sort(key=lambda candidate: -candidate.strength)
+    for rank, candidate in enumerate(candidates):
+        tone = candidate.frequency_hz, candidate.lines
+        if is_mains(*tone) or is_shaft_harmonic(*tone, plain, shaft_hz):
+            continue
+        if _is_sideband(candidate, candidates[:rank], shaft_hz):
             continue
         evidence = _evidence(candidate, shaft_hz, bearing)
         # A damaged element rides round with the cage, so without the cage's sidebands the tone is something else.
@@ -64,7 +64,7 @@ def locate(samples: Floats, rate_hz: float, shaft_hz: float, bearing: Bearing) -
 def _best_comb(location: str, expected_hz: float, band_hz: tuple[float, float], lines: Lines) -> Candidate | None:
     """The fundamental and its harmonics must all have slipped alike."""
     reach_hz = expected_hz * (SPEED_ERROR + SLIP)
-    if lines.highest_between(expected_hz - reach_hz, expected_hz + reach_hz) < FUNDAMENTAL:
+    if lines.amplitudes[lines.around(expected_hz, reach_hz)].max(initial=0) < LEAST_DEPTH:
         return None
     trials_hz = np.arange(expected_hz - reach_hz, expected_hz + reach_hz, lines.step_hz / HARMONICS)
     combs = lines.at(trials_hz[:, None] * np.arange(1, HARMONICS + 1))
@@ -74,41 +74,23 @@ def _best_comb(location: str, expected_hz: float, band_hz: tuple[float, float], 
         return None
     best = np.argmax(passed * np.sqrt(combs).sum(axis=1))
     found_hz = float(trials_hz[best])
-    return Candidate(location, band_hz, lines, found_hz, combs[best]) if lines.depth(found_hz) >= LEAST_DEPTH else None
+    depth = lines.amplitudes[lines.around(found_hz, lines.step_hz)].max()
+    if depth * (1 - fundamentals[best] ** -0.5) < LEAST_DEPTH:  # less what the noise may have added
+        return None
+    return Candidate(location, band_hz, lines, found_hz, combs[best])
 
 
-def _is_mains(candidate: Candidate) -> bool:
-    """Magnetic forces and drives modulate a motor's noise at multiples of the mains frequency."""
-    blur_hz = candidate.lines.step_hz / 2
-    return any(abs(candidate.frequency_hz - hz) <= MAINS_DRIFT * hz + blur_hz for hz in MAINS_HZ)
-
-
-def _is_shaft_harmonic(candidate: Candidate, plain: Lines, stated_hz: float) -> bool:
-    """Vanes and teeth strike a whole number of times in each turn, and a bearing never quite does.
-
-    The stated speed is too rough to tell 3 from 3.04, so the shaft's own lines must decide: at once and
-    twice its speed in the signal, and at once in the envelope. Where they cannot, the tone is no evidence.
-    """
-
-    def support(turns_hz: NDArray[np.float64]) -> NDArray[np.float64]:
-        lines = np.array([plain.at(turns_hz), plain.at(2 * turns_hz), candidate.lines.at(turns_hz)])
-        return np.asarray(np.log(np.maximum(lines / SHAFT_LINE, 1)).sum(axis=0))
-
-    speeds_hz = np.arange(SPEED_SHARES[0] * stated_hz, SPEED_SHARES[1] * stated_hz, plain.step_hz / 2)
-    strikes = np.arange(math.ceil(candidate.frequency_hz / speeds_hz[-1]), candidate.frequency_hz / speeds_hz[0])
-    turns_hz = candidate.frequency_hz / strikes
-    # The hum of the mains is no line of the shaft's, and must not outvote those that are.
-    off_mains = np.abs(np.outer(speeds_hz, (1, 2))[..., None] - MAINS_HZ[:4]).min(axis=(1, 2)) > 4 * plain.step_hz
-    if best := (support(speeds_hz) * off_mains).max():
-        return bool((support(turns_hz) >= SHAFT_SHARE * best).any())
-    return bool(((np.abs(turns_hz / stated_hz - 1) <= SPEED_ERROR + SLIP / 3) | (support(turns_hz) > 0)).any())
+def _is_sideband(candidate: Candidate, stronger: list[Candidate], shaft_hz: float) -> bool:
+    """On a 6205, the outer race's tone plus one turn lies within 3% of the rolling element's."""
+    spacings = (abs(other.frequency_hz - candidate.frequency_hz) / shaft_hz for other in stronger)
+    return any(abs(spacing - 1) <= SIDEBAND_ERROR for spacing in spacings)
 
 
 def _evidence(candidate: Candidate, stated_hz: float, bearing: Bearing) -> Evidence:
     def tone(frequency_hz: float, prominence: float) -> Tone:
         return Tone(round(frequency_hz, 2), round(frequency_hz / stated_hz, 3), round(10 * math.log10(prominence), 1))
 
-    found_hz, location = candidate.frequency_hz, candidate.location
+    found_hz, location, lines = candidate.frequency_hz, candidate.location, candidate.lines
     fundamental, *harmonics = (
         tone(number * found_hz, prominence)
         for number, prominence in enumerate(candidate.harmonics.tolist(), 1)
@@ -116,11 +98,10 @@ def _evidence(candidate: Candidate, stated_hz: float, bearing: Bearing) -> Evide
     )
     sidebands = []
     if spacing_hz := found_hz / bearing.fault_orders[location] * bearing.modulation_orders[location]:
-        reach_hz = SLIP * spacing_hz
-        for side_hz in (
-            each.frequency_hz + side * spacing_hz for each in (fundamental, *harmonics) for side in (-1, 1)
-        ):
-            if (prominence := candidate.lines.highest_between(side_hz - reach_hz, side_hz + reach_hz)) >= HARMONIC:
+        for centre, side in product((fundamental, *harmonics), (-1, 1)):
+            side_hz = centre.frequency_hz + side * spacing_hz
+            prominence = float(lines.prominence[lines.around(side_hz, SLIP * spacing_hz)].max(initial=0))
+            if prominence >= HARMONIC:
                 sidebands.append(tone(side_hz, prominence))
     low_hz, high_hz = candidate.band_hz
     return Evidence((round(low_hz), round(high_hz)), fundamental, harmonics, sidebands)

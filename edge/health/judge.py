@@ -115,7 +115,7 @@ class Judge:
         recent_db.append(levels_db)
         while len(recent_db) > readings:
             recent_db.popleft()
-        if len(recent_db) < readings and (baseline.loudest_db or baseline.running_s < baseline.learn_s):
+        if len(recent_db) < readings:
             return None
         lasting_db: Decibels = np.sort(recent_db, axis=0)[(len(recent_db) - 1) // 2]
         return lasting_db

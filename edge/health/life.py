@@ -38,4 +38,4 @@ class Law:
 
 
 # Fitted to seven of PRONOSTIA's runs to failure. `edgebear assess` fits it again, and scores it on each in turn.
-LAW = Law(low=0.6, median=4.0, high=12.0, halving_db=2.3)
+LAW = Law(low=0.265, median=2.39, high=8.02, halving_db=2.87)

@@ -14,6 +14,7 @@ from edgebear.verdict import Fault
 FEWEST_TURNS, ENOUGH_TURNS = 15, 200
 LONGEST_S = 64
 MISSES_TO_CLEAR = 8
+NEARLY_WHOLE = 0.03  # of an order: so close that a vane, at a wandering speed, can pass for it once
 SAMPLES_PER_IMPACT = 8  # so that an envelope can hold the second harmonic
 
 
@@ -31,9 +32,11 @@ class Locator:
         self._shaft_hz, self._bearing = (options.rpm or 0) / 60, options.bearing
         self._rate_hz, self._finding = rate_hz, finding
         self._pieces: list[Floats] = []
-        self._is_starting = True
+        self._is_starting = self._is_first = True
+        self._last_location: str | None = None
 
     def interrupt(self) -> None:
+        self._is_first = self._is_first and not self._pieces
         self._pieces, self._is_starting = [], True
 
     def hear(self, samples: Floats, is_snapshot: bool) -> str | None:
@@ -54,19 +57,27 @@ class Locator:
         if is_long_enough and (is_full or (self._is_starting and seconds.bit_count() == 1)):
             self._record(locate(np.concatenate(self._pieces), self._rate_hz, self._shaft_hz, self._bearing), is_full)
         if is_full:
-            self._pieces, self._is_starting = [], False
+            self._pieces, self._is_starting, self._is_first = [], False, False
             if not is_long_enough:
                 return f"Damage cannot be located in snapshots under {shortest_s:.2g} s, or {FEWEST_TURNS} turns."
         return None
 
     def _record(self, fault: Fault | None, is_full: bool) -> None:
-        finding = self._finding
-        if fault:
+        finding, is_believed = self._finding, fault and self._is_believed(fault.location)
+        if is_full:
+            self._last_location = fault.location if fault else None
+        if is_believed:
             finding.fault, finding.misses = fault, 0
         elif finding.fault and is_full:
             finding.misses += 1
             if finding.misses >= MISSES_TO_CLEAR:
                 finding.fault, finding.misses = None, 0
+
+    def _is_believed(self, location: str) -> bool:
+        """A doubtful tone must show in two stretches running, unless the first may be all that there is."""
+        assert self._bearing
+        order = self._bearing.fault_orders[location]
+        return abs(order / round(order) - 1) > NEARLY_WHOLE or self._is_first or location == self._last_location
 
 
 def describe(fault: Fault) -> str:

@@ -44,7 +44,8 @@ def clips(samples: Floats) -> bool:
         on_rail = np.count_nonzero(samples == rail)
         if on_rail >= max(CLIPPED_SAMPLES, CLIPPED_SHARE * len(samples)):
             depths = np.abs(samples[samples != rail] - rail)
-            if on_rail > np.count_nonzero(depths <= max(NEAR_RAIL * (high - low), 1.5 * depths.min())):
+            inside = np.count_nonzero(depths <= max(NEAR_RAIL * (high - low), 1.5 * depths.min()))
+            if on_rail > inside + 3 * (inside + 1) ** 0.5:  # by more than chance
                 return True
     return False
 

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import threading
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,15 @@ import scipy.signal
 from helpers import copy_bundle, snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import readers
+from edgebear.health.judge import Judge
+from edgebear.health.memory import Memory
+from edgebear.health.options import MachineOptions
+from edgebear.monitor import Monitor
+from edgebear.recording import Recording
+from edgebear.sources import Block
 
 KEYS = "schema sensor channel time offset_s status reasons levels fault remaining_life models backend latency_ms"
+DECLINED = {"familiar": False, "fault": None, "speed": None, "distance": None}
 
 
 def substance(verdicts):
@@ -29,8 +37,19 @@ def test_the_simulated_life(cli):
     verdicts = finished.verdicts
     assert finished.err == "Back end: onnxruntime (no NVIDIA GPU was found).\n"
     assert [each["offset_s"] for each in verdicts] == list(range(1, 121))
-    assert list(verdicts[0]) == KEYS.split()
-    assert list(verdicts[0]["models"]) == ["mtl-cnn-lite", "gmm-net-lite"]
+    assert list(verdicts[0]) == [*KEYS.split(), "simulated"]
+    stages = [(each["status"], each["fault"] and each["fault"]["location"]) for each in verdicts]
+    assert [stage for stage, _ in groupby(stages)] == [
+        ("learning", None),
+        ("ok", None),
+        ("warning", None),
+        ("warning", "outer_race"),
+        ("danger", "outer_race"),
+    ]
+    assert all(bool(each["remaining_life"]) == (each["status"] in ("warning", "danger")) for each in verdicts)
+    assert answers(verdicts, "mtl-cnn-lite-sim", "fault")[10::90] == ["healthy", "outer_race"]
+    assert answers(verdicts, "gmm-net-lite-sim", "state")[10::50] == [0, 1, 2]
+    assert verdicts[0]["simulated"]
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", verdicts[0]["time"])
     assert verdicts[0]["levels"]["rms_g"] < 0.2 < 2 < verdicts[-1]["levels"]["rms_g"]
     assert substance(cli("run", "--device", "sim", "--json").verdicts) == substance(verdicts)
@@ -59,8 +78,13 @@ def test_each_channel_has_its_own_verdicts(cli):
 
     unscaled = cli("run", *raw, "--channel", 2, stdin=counts).verdicts[0]
     assert (unscaled["channel"], unscaled["levels"]["rms_g"]) == ("2", None)
-    assert unscaled["models"]["gmm-net-lite"] == {"familiar": False, "state": None, "life_fraction": None}
-    assert "--sensitivity" in unscaled["reasons"][0]
+    assert unscaled["models"]["gmm-net-lite"] == {
+        "familiar": False,
+        "state": None,
+        "life_fraction": None,
+        "distance": None,
+    }
+    assert "--sensitivity" in unscaled["reasons"][-1]
 
 
 @pytest.mark.parametrize(("seconds", "answered"), [(3.0, [None, 2, 3]), (1.4, [None, 1.4])])
@@ -72,8 +96,8 @@ def test_a_model_that_lacks_samples_gives_null(cli, seconds, answered):
 
 def test_a_model_is_never_fed_a_band_that_the_sensor_lacks(cli):
     (verdict,) = cli("run", "--device", write_wav("a.wav", vibration(1, 8000), 8000), "--json").verdicts
-    assert verdict["models"]["mtl-cnn-lite"] == {"familiar": False, "fault": None, "speed": None}
-    assert "8,654 Hz or more" in verdict["reasons"][0]
+    assert verdict["models"]["mtl-cnn-lite"] == DECLINED
+    assert "8,654 Hz or more" in verdict["reasons"][1]
 
 
 @pytest.mark.parametrize(("value", "reason"), [(1.0, "flat"), (np.nan, "NaN"), (1e38, "absurd")])
@@ -82,7 +106,7 @@ def test_a_dead_second_gets_no_label_and_no_window_spans_it(cli, value, reason):
     samples[96_000:144_000] = value
     verdicts = cli("run", "--device", write_wav("a.wav", samples, 48_000), "--model", "mtl-cnn", "--json").verdicts
     assert [each["models"]["mtl-cnn"] is None for each in verdicts] == [True, False, False, True, False]
-    assert verdicts[2]["models"]["mtl-cnn"] == {"familiar": False, "fault": None, "speed": None}
+    assert verdicts[2]["models"]["mtl-cnn"] == DECLINED
     assert reason in verdicts[2]["reasons"][0]
 
 
@@ -98,6 +122,38 @@ def test_a_folder_is_snapshots_an_interval_apart(cli):
     assert alone["models"] == verdicts[-1]["models"]
 
 
+def test_a_shipped_model_declines_another_machine_but_measures_its_change(cli):
+    verdicts = cli("run", "--device", "sim", "--model", "mtl-cnn", "--model", "gmm-net-lite", "--json").verdicts
+    for model, head in (("mtl-cnn", "fault"), ("gmm-net-lite", "state")):
+        assert set(answers(verdicts, model, "familiar")) == {False}
+        assert set(answers(verdicts, model, head)) == {None}
+        distances = [verdicts[second]["models"][model]["distance"] for second in (10, 30, 110)]
+        assert distances[0] is None
+        assert distances[1] < 1 < 2 < distances[2]
+
+
+def test_that_damage_cannot_be_located_is_said_once(cli):
+    frames = np.column_stack([vibration(3, 25_600)] * 2)
+    finished = cli("run", "--device", write_wav("a.wav", frames, 25_600), "--rpm", 1797, "--json")
+    assert (finished.out + finished.err).count("cannot be located without --bearing") == 1
+
+
+def test_a_file_shorter_than_a_second_gets_its_diagnosis(cli):
+    path = write_wav("a.wav", vibration(0.8, 25_600), 25_600)
+    (verdict,) = cli("run", "--device", path, "--rpm", 1797, "--bearing", 6205, "--json").verdicts
+    assert (verdict["status"], verdict["fault"]["location"]) == ("warning", "outer_race")
+    assert list(verdict["fault"]["evidence"][0]) == ["band_hz", "tone", "harmonics", "sidebands"]
+
+
+def test_a_gap_is_a_sensor_fault_for_one_verdict():
+    second = Recording(vibration(1, 25_600)[None], 25_600, ("x",))
+    monitor = Monitor("x", Judge(MachineOptions(), Memory(25_600, in_g=True)), [])
+    blocks = [Block(second, 0), Block(second, 99_000, after_gap=True), Block(second, 124_600)]
+    conditions = [reading.condition for block in blocks for reading in monitor.feed(block)]
+    assert [each.status for each in conditions] == ["learning", "sensor_fault", "learning"]
+    assert conditions[1].reasons == ["samples were lost"]
+
+
 def test_a_pipe_gets_a_line_for_each_verdict(cli):
     lines = cli("run", "--device", write_wav("a.wav", vibration(2, 25_600), 25_600)).out.splitlines()
     assert [line.split()[:2] for line in lines] == [["1.0", "s"], ["2.0", "s"]]
@@ -110,6 +166,8 @@ def test_the_live_view_keeps_names_as_text(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdout", screen)
     assert cli("run", "--device", write_wav("[bold]pump.wav", vibration(2, 25_600), 25_600)).status == 0
     assert "[bold]pump · 1 · 2 s" in screen.getvalue()
+    assert cli("run", "--device", "sim").status == 0
+    assert all(text in screen.getvalue() for text in ("A simulated machine", "DANGER", "outer race", "Life left"))
 
 
 def test_a_reader_that_leaves_causes_no_complaint():
@@ -142,6 +200,14 @@ def test_a_reader_that_leaves_causes_no_complaint():
         ("--device sim --sensitivity 0", "above zero"),
         ("--device sim --interval soon", "no duration"),
         ("--device sim --threads 0", "--threads"),
+        ("--device sim --rpm 0", "--rpm is 0"),
+        ("--device sim --rpm nan", "--rpm is nan"),
+        ("--device sim --bearing 9999", "Unknown bearing"),
+        ("--device sim --learn 0s", "--learn"),
+        ("--device sim --iso-group 2", "--support"),
+        ("--device sim --iso-group 3 --support rigid", "1 or 2"),
+        ("--device sim --stopped-below -1", "--stopped-below"),
+        ("--device sim --state notes.txt", "notes.txt"),
         ("", "--device"),
     ],
 )
@@ -159,7 +225,7 @@ def test_mistakes_get_one_line(cli, arguments, cause):
 
 def test_a_stream_that_ends_within_a_sample(cli):
     finished = cli("run", "--device", "-", "--rate", 12_000, stdin=vibration(1, 12_000).tobytes() + b"\0")
-    assert "cut off" in finished.complaint
+    assert "cut off" in finished.err.splitlines()[-1]
     assert len(finished.out.splitlines()) == 1
 
 
@@ -182,10 +248,19 @@ def test_cwru_at_its_own_rate_and_at_others(cli, data, model, record, fault):
 
 
 @pytest.mark.data
+def test_a_shipped_model_sets_no_status_even_on_its_own_rig_or_as_a_copy(cli, data):
+    for model in ("mtl-cnn-lite", copy_bundle("mtl-cnn-lite", Path())):
+        verdict = cli("run", "--device", data / "cwru/130.mat", "--model", model, "--json").verdicts[-1]
+        assert verdict["models"]["mtl-cnn-lite"]["fault"] == "outer_race"
+        assert (verdict["status"], verdict["fault"]) == ("learning", None)
+
+
+@pytest.mark.data
 def test_bearing1_1_from_new_to_failed(cli, data):
     folder = data / "pronostia/Learning_set/Bearing1_1"
     verdicts = cli("run", "--device", folder, "--model", "gmm-net", "--model", "gmm-net-lite", "--json").verdicts
     assert len(verdicts) == 2803
+    assert [verdicts[index]["status"] for index in (100, 500, 1500, 2700)] == ["learning", "ok", "warning", "danger"]
     for model in ("gmm-net", "gmm-net-lite"):
         states, life = (np.array(answers(verdicts, model, head), float) for head in ("state", "life_fraction"))
         assert [np.nanmedian(states[start:stop]) for start, stop in ((0, 1182), (1182, 2206), (2206, None))] == [

@@ -1,13 +1,14 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import write_mat
+from helpers import write_mat, write_wav
 
 from edgebear import hardware
 from edgebear.bundle import Bundle
 from edgebear.simulation import Machine, Simulation
-from edgebear.trainer.datasets import cwru
+from edgebear.trainer.datasets import cwru, simulated
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +39,18 @@ def test_train_evaluate_and_run(cli, rig):
     assert "outer_race" in cli("evaluate", "first", "--data", rig).out
     verdict = cli("run", "--device", rig / "130.mat", "--model", "first", "--json").verdicts[-1]
     assert verdict["models"]["mtl-cnn-lite"]["fault"] == "outer_race"
+    # It is the user's own model, so it sets the status, but only of a signal that it knows.
+    assert (verdict["status"], verdict["fault"]) == ("warning", {"location": "outer_race", "evidence": []})
+    for device in (rig / "97.mat", write_wav("noise.wav", np.random.default_rng(0).normal(size=36_000), 12_000)):
+        assert cli("run", "--device", device, "--model", "first", "--json").verdicts[-1]["status"] == "learning"
+
+
+def test_training_on_the_simulator_needs_no_data(cli, monkeypatch):
+    monkeypatch.setattr(simulated, "LIVES", (1, 1, 1))
+    assert cli("train", "gmm-net-lite", "--data", "sim", "--epochs", 15).status == 0
+    verdict = cli("run", "--device", "sim", "--model", "trained/gmm-net-lite-sim", "--json").verdicts[-1]
+    assert "gmm-net-lite-sim recognises state 2 of wear" in verdict["reasons"]
+    assert json.loads(cli("evaluate", "trained/gmm-net-lite-sim", "--json").out)["data_set"] == "simulated wear"
 
 
 def test_evaluate_trains_anew_under_another_protocol(cli, rig):

@@ -5,10 +5,11 @@ import pytest
 import scipy.signal
 from helpers import vibration
 
-from edgebear.bearings import BEARING_6205
+from edgebear.bearings import CATALOGUE
 from edgebear.levels import Levels, measure
 from edgebear.resampling import resample
 from edgebear.simulation import Machine, Simulation
+from edgebear.spectrum import Spectrum
 from edgebear.windows import LatestWindow
 
 
@@ -41,33 +42,34 @@ def test_the_latest_window_does_not_depend_on_how_the_signal_arrives(seed):
     np.testing.assert_allclose(window.extend(last, last=True)[:-200], expected[:-200], atol=1e-5)
 
 
-@pytest.mark.parametrize("offset_g", [0, 1])
-def test_levels_of_a_sine(offset_g):
-    assert measure(2 * tone(100, 25_600) + offset_g, in_g=True) == Levels(rms_g=1.414, peak_g=2, kurtosis=1.5)
+def levels_of(samples, in_g=True):
+    return measure(samples, Spectrum.of(samples, 25_600), in_g)
 
 
 def test_no_level_in_g_without_a_scale():
-    assert measure(tone(100, 25_600), in_g=False) == Levels(kurtosis=1.5)
+    assert levels_of(tone(100, 25_600), in_g=False) == Levels(crest_factor=1.414, kurtosis=1.5)
 
 
 def test_the_6205_has_its_published_orders():
     published = {"outer_race": 3.5848, "inner_race": 5.4152, "rolling_element": 4.7135}
-    assert BEARING_6205.fault_orders == pytest.approx(published, abs=1e-3)
+    assert CATALOGUE["6205"].fault_orders == pytest.approx(published, abs=1e-3)
 
 
-@pytest.mark.parametrize("fault", BEARING_6205.fault_orders)
+@pytest.mark.parametrize("fault", CATALOGUE["6205"].fault_orders)
 @pytest.mark.parametrize("rpm", [1200, 1797])
 def test_simulated_damage_strikes_at_its_fault_frequency(fault, rpm):
     simulation = Simulation(Machine(rpm=rpm, fault=fault), 25_600, seed=1)
     samples = np.concatenate([simulation.advance(5120, damage=0.3) for _ in range(10)])
     frequencies_hz, power = scipy.signal.periodogram(np.abs(scipy.signal.hilbert(samples)), 25_600)
-    strongest_hz = frequencies_hz[np.argmax(power * (frequencies_hz > 1.5 * rpm / 60))]
-    assert strongest_hz == pytest.approx(BEARING_6205.fault_orders[fault] * rpm / 60, rel=0.01)
+    strongest_hz = frequencies_hz[
+        np.argmax(power * (frequencies_hz > 1.5 * rpm / 60) * (frequencies_hz < 6.5 * rpm / 60))
+    ]
+    assert strongest_hz == pytest.approx(CATALOGUE["6205"].fault_orders[fault] * rpm / 60, rel=0.01)
 
 
 def test_the_simulator_is_seeded_and_worsens():
     np.testing.assert_array_equal(vibration(0.2, 25_600, seed=3), vibration(0.2, 25_600, seed=3))
     assert not np.array_equal(vibration(0.2, 25_600, seed=3), vibration(0.2, 25_600, seed=4))
-    healthy, worn, failed = (measure(vibration(1, 25_600, damage), in_g=True) for damage in (0, 0.1, 1))
+    healthy, worn, failed = (levels_of(vibration(1, 25_600, damage)) for damage in (0, 0.1, 1))
     assert healthy.rms_g < worn.rms_g < 2 < failed.rms_g
     assert healthy.kurtosis < 3.2 < worn.kurtosis

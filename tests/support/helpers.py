@@ -2,17 +2,38 @@
 
 import json
 import shutil
+from itertools import groupby
 
 import numpy as np
 import scipy.io
 from scipy.io import wavfile
 
 from edgebear.bundle import SHIPPED, Bundle
-from edgebear.simulation import Machine, Simulation
+from edgebear.health.judge import Judge
+from edgebear.health.memory import Memory
+from edgebear.health.options import MachineOptions
+from edgebear.simulation import STEADY, Machine, Simulation
+
+RATE_HZ = 25_600
 
 
 def vibration(seconds, rate_hz, damage=0.1, seed=0):
     return Simulation(Machine(), rate_hz, seed).advance(round(seconds * rate_hz), damage)
+
+
+def seconds_of(count, damage=0, duty=STEADY, roughness_db=0, machine=None, seed=0):
+    simulation = Simulation(machine or Machine(), RATE_HZ, seed)
+    return [simulation.advance(RATE_HZ, damage, duty, roughness_db) for _ in range(count)]
+
+
+def judged(seconds, rate_hz=RATE_HZ, **options):
+    judge = Judge(MachineOptions(**options), Memory(rate_hz, in_g=True))
+    return judge, [judge.judge(second, 1) for second in seconds]
+
+
+def statuses(conditions):
+    """In order, without repeats."""
+    return [status for status, _ in groupby(each.status for each in conditions)]
 
 
 def write_wav(path, samples, rate_hz):

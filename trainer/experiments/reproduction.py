@@ -7,7 +7,7 @@ from pathlib import Path
 from edgebear.trainer.experiments.plan import Plan, Scale
 from edgebear.trainer.experiments.report import Report
 from edgebear.trainer.experiments.running import RunStore, perform_all
-from edgebear.trainer.experiments.runs import Result, Run
+from edgebear.trainer.experiments.runs import Result
 from edgebear.trainer.experiments.trials import Trial
 
 
@@ -16,7 +16,11 @@ class Reproduction:
         self._package, self._out = f"{__package__}.{study.replace('-', '_')}", out
         self.plan: Plan = import_module(f"{self._package}.plan").make_plan(data, scale, as_published)
         self._store = RunStore(out / "runs", data)
-        self.runs = [(self._title(*key, run), run) for key, runs in self.plan.trials.items() for run in runs]
+        self.runs = [
+            (f"{experiment}: {method}, {run.design.protocol}, seed {run.seed}", run)
+            for (experiment, method), runs in self.plan.trials.items()
+            for run in runs
+        ]
         self.remaining = [(title, run) for title, run in self.runs if not self._store.find(run)]
 
     def perform(self, jobs: int | None, on_epoch: Callable[[str, int], object]) -> None:
@@ -32,7 +36,3 @@ class Reproduction:
         report = Report(self.plan, trials, command)
         import_module(f"{self._package}.report").write(report)
         return report.save(self._out)
-
-    @staticmethod
-    def _title(experiment: str, method: str, run: Run) -> str:
-        return f"{experiment}: {method}, {run.design.protocol}, seed {run.seed}"

@@ -8,7 +8,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from edgebear.features import Spectrogram
-from edgebear.trainer.datasets.pronostia import RATE_HZ, rms_of
+from edgebear.readers.pronostia import RATE_HZ
+from edgebear.trainer.datasets.pronostia import rms_of
 from edgebear.trainer.examples import Examples
 from edgebear.trainer.experiments.figures import panels
 from edgebear.trainer.experiments.trials import Tested, Trial

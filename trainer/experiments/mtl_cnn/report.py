@@ -25,7 +25,7 @@ PUBLISHED = {
     },
 }
 # For each class, from its Tables 7 and 3.
-PUBLISHED_BY_CLASS = {
+PUBLISHED_BY_CLASS: dict[str, dict[str, tuple[float, ...]]] = {
     "cwru": {"speed": (100, 100, 100), "fault": (100, 100, 100, 100)},
     "uestc": {"speed": (100, 99.99, 100), "fault": (100, 100, 100, 100)},
 }
@@ -105,7 +105,8 @@ def _noise(report: Report) -> None:
 def _in_time(report: Report) -> None:
     report.text("### Split in time")
     report.text("Each record's first half trains, and its last 30% tests. The bearings are the same on both sides.")
-    rows, shown = [], {}
+    rows = []
+    shown: dict[str, Trial] = {}
     for experiment, title in SPLITS_IN_TIME.items():
         trials = report.trials.get(experiment, {})
         shown |= trials
