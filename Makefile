@@ -8,8 +8,9 @@ demo: .venv/.base
 	.venv/bin/edgebear export mtl-cnn-lite gmm-net-lite --precision fp16
 	.venv/bin/edgebear run --device sim --pace 2
 
+# Many tests wait for sensors in real time, so more run at once than there may be cores.
 test: .venv/.dev
-	.venv/bin/pytest
+	OMP_NUM_THREADS=1 .venv/bin/pytest --numprocesses 3 --dist worksteal
 
 # mypy cannot follow the package-dir mapping, so it checks an installed copy.
 lint: .venv/.dev

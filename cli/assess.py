@@ -1,6 +1,5 @@
 """`edgebear assess`."""
 
-import logging
 from typing import Annotated
 
 import typer
@@ -22,7 +21,6 @@ def assess(
     from edgebear.trainer.datasets import DATA_SETS
 
     cwru, pronostia = (DATA_SETS[name].locate(data) for name in ("cwru", "pronostia"))
-    logging.getLogger("edgebear").setLevel(logging.ERROR)  # the monitor's notices are for those who watch a machine
     with display.progress() as progress:
         parts = {
             "CWRU": locating.on_cwru(cwru),

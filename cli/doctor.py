@@ -6,10 +6,13 @@ import typer
 def doctor() -> None:
     """Check this installation. Paste the output into any bug report."""
     from edgebear import doctor as examination
+    from edgebear.sources import nodes
 
     packages = ", ".join(f"{name} {version}" for name, version in examination.package_versions().items())
     for label, text in (examination.describe_system() | {"Packages": packages}).items():
         print(f"{label:10}{text}")
+    sensors = [f"  {each.node:20}{each.description}\n  {'':20}{each.rule()}" for each in nodes.find_sensors()]
+    print("\nSensors, each with its udev rule", *sensors or ["  none found"], sep="\n")
     print("\nSelf-checks")
     failed = False
     for finding in examination.check_backends():

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from edgebear.cli import assess, bench, data, doctor, evaluate, export, reproduce, reset, run, train
+from edgebear.cli import assess, bench, data, doctor, evaluate, export, reproduce, reset, run, service, train
 from edgebear.errors import EdgebearError
 
 app = typer.Typer(
@@ -15,6 +15,7 @@ app = typer.Typer(
 )
 for command in (
     run.run,
+    service.service,
     reset.reset,
     export.export,
     bench.bench,

@@ -10,20 +10,18 @@ from edgebear.errors import EdgebearError
 
 
 def reset(
-    state: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `run --state` keeps.")],
-    channels: Annotated[
-        list[str] | None, typer.Option("--channel", metavar="NAME", help="Repeat for more.", show_default="all")
-    ] = None,
+    state: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `run` keeps its state in.")],
+    sensor: Annotated[str | None, typer.Option(metavar="NAME", help="Which, if it holds several.")] = None,
 ) -> None:
-    """Forget a machine's normal and its alarms, once it has a new bearing."""
+    """Forget a machine's normal and its alarms, once it has a new bearing. The history stays."""
     from edgebear.state import DATABASE, State
 
     if not (state / DATABASE).is_file():
-        raise EdgebearError(f"There is no state in {state}. Name the folder that `run --state` was given.")
+        raise EdgebearError(f"There is no state in {state}. Name the folder that `run` keeps it in.")
     with closing(State(state)) as opened:
-        known = {channel.casefold(): channel for channel in opened.channels()}
-        if unknown := [channel for channel in channels or () if channel.casefold() not in known]:
-            raise EdgebearError(f"{state} has no channel {unknown[0]!r}. It holds: {', '.join(known.values())}.")
-        forgotten = [known[channel.casefold()] for channel in channels or known]
+        known = list(dict.fromkeys(name for name, _ in opened.channels()))
+        if sensor not in known and (sensor or len(known) > 1):
+            raise EdgebearError(f"Name the --sensor with the new bearing. {state} holds: {', '.join(known) or 'none'}.")
+        forgotten = [key for key in opened.channels() if sensor in (None, key[0])]
         opened.forget(forgotten)
-    print(f"Channels that will be learned anew: {', '.join(forgotten) or 'none were known'}.")
+    print(f"To be learned anew: {', '.join(map(' '.join, forgotten)) or 'nothing was known'}.")

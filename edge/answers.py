@@ -18,17 +18,22 @@ VOTES = 5
 STATUS_OF_STATE: dict[object, Status] = {1: "warning", 2: "danger"}
 
 
+def declined(model: Model) -> Answer:
+    return {"familiar": False, **dict.fromkeys(head.name for head in model.heads), "distance": None}
+
+
 def answer(model: Model, readings: Sequence[Reading], normals: Sequence[Normal]) -> list[Answer | None]:
     """One batch for all the readings. Each comes with its machine's normal, as this model sees it."""
-    declined: Answer = {"familiar": False, **dict.fromkeys(head.name for head in model.heads), "distance": None}
-    answers = [dict(declined) if model.name in reading.unfit else None for reading in readings]
+    answers = [declined(model) if model.name in reading.unfit else None for reading in readings]
     ready = [index for index, reading in enumerate(readings) if model.name in reading.windows_g]
     if not ready:
         return answers
     windows_g = np.stack([readings[index].windows_g[model.name] for index in ready])
     outputs = model.predict(windows_g)
+    if not all(np.isfinite(output).all() for output in outputs.values()):
+        raise ArithmeticError("its outputs are not numbers")
     for row, (index, signature) in enumerate(zip(ready, signatures(windows_g, model.bundle.features), strict=True)):
-        said = answers[index] = declined | {"distance": _distance(readings[index], normals[index], signature)}
+        said = answers[index] = declined(model) | {"distance": _distance(readings[index], normals[index], signature)}
         if model.likeness.distance(signature) <= 1:
             said |= {"familiar": True, **{head.name: _decode(head, outputs[head.name][row]) for head in model.heads}}
     return answers

@@ -35,6 +35,10 @@ def shipped_models(folder: Path = SHIPPED) -> list[str]:
     return sorted(path.parent.name for path in folder.glob(f"*/{MANIFEST}"))
 
 
+def is_shipped(name: str) -> bool:
+    return name in _folders_by_name()
+
+
 def _folders_by_name() -> dict[str, Path]:
     return {name: folder / name for folder in (SHIPPED, DEMO) for name in shipped_models(folder)}
 

@@ -8,6 +8,7 @@ EXTRA_OF_MODULE = {
     **dict.fromkeys(TRAINING_MODULES, "train"),
     "torch_tensorrt": "torch-tensorrt",
     "matplotlib": "bench",
+    "alsaaudio": "alsa",
     "pynvml": "bench",
 }
 

@@ -77,6 +77,9 @@ class Normal:
         if len(self.examples_db) > MOST_EXAMPLES:
             self.examples_db, self.stride = self.examples_db[::2], 2 * self.stride
 
+    def to_fields(self) -> dict[str, object]:
+        return {"examples_db": self.examples_db, "seen": self.seen, "stride": self.stride}
+
     @cached_property
     def likeness(self) -> Likeness | None:
         """To be asked for once learning is over."""

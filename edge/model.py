@@ -16,13 +16,15 @@ from edgebear.selfcheck import check_backend
 
 log = logging.getLogger(__name__)
 
+MOST_THREADS = 1024
+
 
 class Model:
     """Made by `load`. One model may be called from several threads."""
 
     def __init__(self, bundle: Bundle, backend: str, precision: str | None = None, threads: int = 1) -> None:
-        if threads < 1:
-            raise EdgebearError(f"Cannot run on {threads} threads. Give 1 or more.")
+        if not 1 <= threads <= MOST_THREADS:
+            raise EdgebearError(f"Cannot run on {threads} threads. Give --threads from 1 to {MOST_THREADS:,}.")
         manifest = bundle.manifest
         self.bundle, self.name, self.heads = bundle, manifest.name, manifest.heads
         self.rate_hz, self.window_samples = manifest.rate_hz, manifest.window_samples
@@ -90,3 +92,12 @@ def load_all(models: Sequence[str | Path], backend: str, precision: str | None, 
     if backend == "auto":
         log.info("Back end: %s (%s).", name, reason)
     return loaded
+
+
+def require_window(name: str, models: Sequence[Model], duration_s: float) -> None:
+    window_s, quickest = min(((model.window_samples / model.rate_hz, model.name) for model in models), default=(0, ""))
+    if duration_s < window_s:
+        raise EdgebearError(
+            f"{name} is too short: {quickest} needs {window_s:.2f} s of unbroken signal. "
+            "Give a longer recording, or another --model."
+        )

@@ -21,7 +21,9 @@ class Reading:
     channel: str
     offset_s: float
     condition: Condition
-    is_learning: bool
+    is_learning: bool = True
+    samples: Floats | None = None
+    stands_alone: bool = False
     windows_g: dict[str, Floats] = field(default_factory=dict)
     """By model. One that lacks samples is neither here nor in `unfit`."""
     unfit: dict[str, str | None] = field(default_factory=dict)
@@ -48,14 +50,14 @@ class Monitor:
                 f"{_describe(self._rate_hz, self._in_g)}. Keep to one sensor, or start anew with `edgebear reset`."
             )
         samples = signal.samples[signal.channels.index(self._channel)]
-        if block.after_gap or block.snapshot_covers_s:
+        if block.lost_samples or block.snapshot_covers_s:
             self._windows.clear()
             self._pending, self._pending_start = self._pending[:0], block.first_sample
         if block.snapshot_covers_s:
             condition = self.judge.judge(samples, block.snapshot_covers_s, is_snapshot=True)
             yield self._read(samples, condition, block.first_sample, last=True)
             return
-        self._has_gap |= block.after_gap
+        self._has_gap |= bool(block.lost_samples)
         self._pending, second = np.concatenate([self._pending, samples]), round(signal.rate_hz)
         while len(self._pending) >= second:
             samples, self._pending = self._pending[:second], self._pending[second:]
@@ -63,6 +65,10 @@ class Monitor:
             condition = self.judge.refuse("samples were lost") if self._has_gap else self.judge.judge(samples, 1)
             self._has_gap = False
             yield self._read(samples, condition, self._pending_start, last=False)
+
+    def refuse(self, flaw: str) -> Reading:
+        """For when no whole second comes."""
+        return self._read(self._pending[:0], self.judge.refuse(flaw), self._pending_start, last=False)
 
     def finish(self) -> Iterator[Reading]:
         """A last part of a second gets a reading only if it is the channel's first, or gives some model its first."""
@@ -79,7 +85,7 @@ class Monitor:
 
     def _read(self, samples: Floats, condition: Condition, at_sample: int, last: bool) -> Reading:
         is_learning = not self.judge.memory.baseline.is_learned
-        reading = Reading(self._channel, round(at_sample / self._rate_hz, 6), condition, is_learning)
+        reading = Reading(self._channel, round(at_sample / self._rate_hz, 6), condition, is_learning, samples, last)
         if condition.status in ("stopped", "sensor_fault"):
             self._windows.clear()
             reading.unfit.update(dict.fromkeys(self._bundles))

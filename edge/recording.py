@@ -12,6 +12,7 @@ from edgebear.arrays import Floats
 from edgebear.errors import EdgebearError
 
 G_PER_UNIT = {"g": 1.0, "m/s2": 1 / 9.80665}
+MOST_CHANNELS = 256
 LOWEST_RATE_HZ, HIGHEST_RATE_HZ = 10, 1_000_000
 
 
@@ -39,6 +40,7 @@ class SignalOptions:
     channels: tuple[str, ...] = ()
     sample_format: str = "f32le"
     interleaved_channels: int = 1
+    baud: int = 921_600
     interval_s: float = 10.0
     """From one snapshot in a folder to the next."""
     seed: int = 0
@@ -47,6 +49,8 @@ class SignalOptions:
     def __post_init__(self) -> None:
         if self.unit not in (None, *G_PER_UNIT):
             raise EdgebearError(f"Unknown unit {self.unit!r}. Use {' or '.join(G_PER_UNIT)}.")
+        if not (1 <= self.interleaved_channels <= MOST_CHANNELS and self.baud > 0 and self.seed >= 0):
+            raise EdgebearError(f"Give an --interleaved of 1 to {MOST_CHANNELS}, and a --baud and a --seed above zero.")
         for option, value in (("--sensitivity", self.sensitivity), ("--interval", self.interval_s)):
             if value is not None and not 0 < value < math.inf:
                 raise EdgebearError(f"{option} is {value:g}. Give a number above zero.")
@@ -64,6 +68,15 @@ class SignalOptions:
             )
         return rate_hz
 
+    def pick(self, name: str, offered: list[str], default_channel: str | None = None) -> tuple[str, ...]:
+        by_folded_name = {channel.casefold(): channel for channel in offered}
+        wanted = dict.fromkeys(channel.casefold() for channel in self.channels)
+        if unknown := [channel for channel in wanted if channel not in by_folded_name]:
+            raise EdgebearError(f"{name} has no channel {unknown[0]!r}. Choose from {', '.join(offered)}.")
+        return tuple(
+            [by_folded_name[channel] for channel in wanted] or ([default_channel] if default_channel else offered)
+        )
+
     def recording(
         self,
         name: str,
@@ -72,12 +85,7 @@ class SignalOptions:
         default_channel: str | None = None,
     ) -> Recording:
         """Picks the wanted channels from the `stored` ones and converts them to g."""
-        by_folded_name = {channel.casefold(): channel for channel in stored}
-        wanted = dict.fromkeys(channel.casefold() for channel in self.channels)
-        if unknown := [channel for channel in wanted if channel not in by_folded_name]:
-            raise EdgebearError(f"{name} has no channel {unknown[0]!r}. Choose from {', '.join(stored)}.")
-        default = [default_channel] if default_channel else list(stored)
-        channels = tuple([by_folded_name[channel] for channel in wanted] or default)
+        channels = self.pick(name, list(stored), default_channel)
         columns = [stored[channel] for channel in channels]
         if len({len(column) for column in columns}) > 1:
             raise EdgebearError(f"The channels of {name} differ in length. Read them one at a time.")

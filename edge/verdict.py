@@ -1,11 +1,13 @@
 """What edgebear says about one channel at one moment."""
 
+import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from edgebear.levels import Levels
 
 Status: TypeAlias = Literal["learning", "ok", "warning", "danger", "stopped", "sensor_fault"]
+ALARMS = ("warning", "danger")
 Answer: TypeAlias = dict[str, str | float | bool | None]
 """`familiar`, then each head's label or value, then `distance`."""
 
@@ -52,6 +54,15 @@ class RemainingLife:
     high_s: float
 
 
+@dataclass(frozen=True)
+class Limits:
+    warning_rms_g: float | None
+    danger_rms_g: float | None
+    """Where the RMS gives danger, if there is a warning and most bands have risen."""
+    headroom_db: float
+    """How far the level that is nearest its limit lies under it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The fields of `run --json`, in order. None means not known."""
@@ -69,4 +80,8 @@ class Verdict:
     models: dict[str, Answer | None]
     backend: str
     latency_ms: float
+    limits: Limits | None = None
     simulated: bool = False
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars, allow_nan=False)

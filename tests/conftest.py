@@ -1,9 +1,10 @@
-import io
 import json
 import logging
 import os
 import shutil
+import signal
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,8 @@ def data():
 @pytest.fixture(autouse=True)
 def engine_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("EDGEBEAR_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home-state"))
+    monkeypatch.setenv("EDGEBEAR_SYSFS", str(tmp_path / "sys"))
     return tmp_path / "cache" / "engines"
 
 
@@ -59,8 +62,8 @@ class Finished:
 
     @property
     def complaint(self):
-        """The one line that a mistake gets, after any note of the back end chosen."""
-        (line,) = [line for line in self.err.splitlines() if not line.startswith("Back end:")]
+        """The one line that a mistake gets, after any note of the back end or the state folder."""
+        (line,) = [line for line in self.err.splitlines() if not line.startswith(("Back end:", "The state is kept"))]
         assert self.status != 0
         return line
 
@@ -75,12 +78,16 @@ def cli(capsys, monkeypatch, tmp_path):
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["edgebear", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
-        with pytest.raises(SystemExit) as ending:
+        with tempfile.TemporaryFile() as standard_input, pytest.raises(SystemExit) as ending:  # noqa: PT012
+            standard_input.write(stdin)
+            standard_input.seek(0)
+            monkeypatch.setattr(sys, "stdin", standard_input)
             main()
         return Finished(ending.value.code or 0, *capsys.readouterr())
 
-    return run
+    on_sigterm = signal.getsignal(signal.SIGTERM)
+    yield run
+    signal.signal(signal.SIGTERM, on_sigterm)
 
 
 @pytest.fixture(autouse=True)

@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
+import tomli
+from live import free_port
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["edge", "export", "trainer", "bench", "cli"]
@@ -33,7 +35,13 @@ def test_imports_point_one_way(layer):
 
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
-    [("--help", {"numpy"}), ("run --device sim --backend onnxruntime", {"torch", "onnx", "scipy.signal", "scipy.io"})],
+    [
+        ("--help", {"numpy"}),
+        (
+            "run --device sim --backend onnxruntime",
+            {"torch", "onnx", "scipy.signal", "scipy.io", "fastapi", "pydantic", "paho"},
+        ),
+    ],
 )
 def test_commands_import_no_more_than_they_need(arguments, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "edgebear.cli", *arguments.split()]
@@ -43,15 +51,23 @@ def test_commands_import_no_more_than_they_need(arguments, unwanted):
     assert not imported & unwanted
 
 
-def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, program):
-    def run(*command, cwd=tmp_path):
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
+def run(*command, cwd=None):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
-    source, empty, tools = tmp_path / "source", tmp_path / "empty", tmp_path / "venv" / "bin"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__"))
+
+@pytest.fixture
+def source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return shutil.copytree(
+        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    )
+
+
+def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, source, program):
+    empty, tools = tmp_path / "empty", tmp_path / "venv" / "bin"
     git = (program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com", "-C", source)
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Test"]):
         run(*git, *step)
@@ -69,3 +85,44 @@ def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, pr
         run(tools / "python", "-c", "from edgebear.features import Mdfvi; assert Mdfvi().kernel.source", cwd=empty)
         run(tools / "pip", "uninstall", "--yes", "edgebear")
         shutil.rmtree(empty / "exported")
+
+
+@pytest.fixture
+def python_3_10(need):
+    pyenv = sorted(Path.home().glob(".pyenv/versions/3.10.*/bin/python"))
+    return need(next(iter(pyenv), shutil.which("python3.10")), "Python 3.10")
+
+
+def test_the_base_install_serves_on_jetpack_6s_python_and_numpy(tmp_path, source, python_3_10):
+    run(python_3_10, "-m", "venv", tmp_path / "venv")
+    run(tmp_path / "venv/bin/pip", "install", "--no-compile", "numpy==1.26.*", source)
+    (tmp_path / "plant.toml").write_text(f"http = {free_port()}\nstate = 'state'\n[[sensor]]\ndevice = 'sim'")
+    last = run(tmp_path / "venv/bin/edgebear", "run", "--config", tmp_path / "plant.toml", "--json").splitlines()[-1]
+    assert (json.loads(last)["status"], json.loads(last)["fault"]["location"]) == ("danger", "outer_race")
+    modules = [
+        ".".join(path.relative_to(ROOT / "edge").with_suffix("").parts) for path in (ROOT / "edge").rglob("*.py")
+    ]
+    usable = [f"edgebear.{name}" for name in modules if not any(word in name for word in ("cuda", "tensorrt", "__"))]
+    run(tmp_path / "venv/bin/python", "-c", f"import {', '.join(usable)}")
+
+
+@pytest.mark.parametrize(("python", "more"), [("3.10", ["numpy==1.26.*", "cupy-cuda12x"]), ("3.12", ["cupy-cuda13x"])])
+def test_the_base_install_resolves_to_aarch64_wheels(tmp_path, python, more):
+    """For JetPack 6 and 7."""
+    required = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    tags = ["manylinux2014_aarch64", *(f"manylinux_2_{glibc}_aarch64" for glibc in range(24, 36))]
+    target = [
+        "--python-version",
+        python,
+        "--only-binary",
+        ":all:",
+        "--target",
+        tmp_path,
+        *(f"--platform={tag}" for tag in tags),
+    ]
+    plan = run(
+        sys.executable, "-m", "pip", "install", "--dry-run", "--quiet", "--report", "-", *target, *required, *more
+    )
+    wheels = {each["metadata"]["name"]: each["download_info"]["url"] for each in json.loads(plan)["install"]}
+    assert all("aarch64" in url or url.endswith("-any.whl") for url in wheels.values())
+    assert "aarch64" in wheels["onnxruntime"]

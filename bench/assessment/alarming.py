@@ -8,11 +8,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edgebear.bench.assessment.plant import SHIFT_S, Installation
-from edgebear.bench.assessment.rows import ALARMS, Replay, Row
+from edgebear.bench.assessment.rows import Row
 from edgebear.health.options import MachineOptions
 from edgebear.model import load
 from edgebear.readers.pronostia import RATE_HZ
+from edgebear.replaying import Replay
 from edgebear.trainer.datasets import pronostia
+from edgebear.verdict import ALARMS
 
 INTERVAL_S, LEARN_S = 10, 600
 DANGER_LEAD_S, WARNING_LEAD_S, EARLY_SHARE = 120, 600, 0.05

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 
 from edgebear import hardware
-from edgebear.bench.assessment.rows import Replay, Row
+from edgebear.bench.assessment.rows import Row
 from edgebear.bundle import DEFAULT_MODELS
 from edgebear.health.options import MachineOptions
 from edgebear.model import load_all
+from edgebear.replaying import Replay
 from edgebear.simulation import Machine, Simulation
 
 RATE_HZ, LOOP_S = 25_600, 32

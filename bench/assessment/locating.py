@@ -6,8 +6,9 @@ from pathlib import Path
 from edgebear import readers
 from edgebear.bearings import CATALOGUE
 from edgebear.bench.assessment.plant import Installation
-from edgebear.bench.assessment.rows import Replay, Row
+from edgebear.bench.assessment.rows import Row
 from edgebear.health.options import MachineOptions
+from edgebear.replaying import Replay
 from edgebear.trainer.datasets import cwru
 
 RPM_BY_LOAD = (1797, 1772, 1750, 1730)

@@ -8,6 +8,8 @@ import numpy as np
 
 from edgebear.health.baseline import Baseline
 from edgebear.health.indicators import Decibels, Layout
+from edgebear.levels import significant
+from edgebear.verdict import Limits
 
 HYSTERESIS_DB = 3.0
 DANGER_RMS_DB = 8.0  # 2.5 times, which is two ISO zones
@@ -32,7 +34,7 @@ class Alarm:
 def from_change(lasting_db: Decibels, layout: Layout, baseline: Baseline, standing: Alarm) -> Alarm:
     """A warning needs one level above all that was learned. Danger needs the whole machine louder as well."""
     loudest_db = np.array(baseline.loudest_db)
-    excess_db = lasting_db - layout.allowing_for_speed(loudest_db) - layout.limits_db
+    excess_db = _excess_db(lasting_db, layout, baseline)
     over = np.flatnonzero(excess_db >= -HYSTERESIS_DB * (standing.severity >= Severity.WARNING))
     if not len(over):
         return Alarm()
@@ -58,3 +60,14 @@ def from_zone(lasting_db: Decibels, zones_mm_s: tuple[float, float, float], stan
         if velocity_mm_s > limit_mm_s * (ZONE_HYSTERESIS if standing.severity >= severity else 1):
             return Alarm(severity, [f"the velocity, {velocity_mm_s:.1f} mm/s, has reached ISO 20816-3 zone {zone}"])
     return Alarm()
+
+
+def limits(lasting_db: Decibels, layout: Layout, baseline: Baseline, in_g: bool) -> Limits:
+    warning_db = baseline.loudest_db[Layout.RMS] + layout.limits_db[Layout.RMS]
+    danger_db = baseline.settled_db[Layout.RMS] + DANGER_RMS_DB
+    warning_g, danger_g = (significant(10 ** (each / 20)) if in_g else None for each in (warning_db, danger_db))
+    return Limits(warning_g, danger_g, round(-float(np.nanmax(_excess_db(lasting_db, layout, baseline))), 1))
+
+
+def _excess_db(lasting_db: Decibels, layout: Layout, baseline: Baseline) -> Decibels:
+    return lasting_db - layout.allowing_for_speed(np.array(baseline.loudest_db)) - layout.limits_db

@@ -16,7 +16,7 @@ from edgebear.health.memory import Memory
 from edgebear.health.options import MachineOptions
 from edgebear.levels import Levels, measure
 from edgebear.spectrum import Spectrum
-from edgebear.verdict import Fault, RemainingLife, Status
+from edgebear.verdict import Fault, Limits, RemainingLife, Status
 
 FEWEST_READINGS, LONGEST_PERSISTENCE_S = 5, 120
 STATUS_OF: dict[int, Status] = {Severity.WARNING: "warning", Severity.DANGER: "danger"}
@@ -28,9 +28,10 @@ class Condition:
     status: Status
     reasons: list[str]
     levels: Levels
-    fault: Fault | None
-    remaining_life: RemainingLife | None
-    is_sound: bool
+    fault: Fault | None = None
+    remaining_life: RemainingLife | None = None
+    limits: Limits | None = None
+    is_sound: bool = False
     """Whether the machine is running and the signal can be trusted."""
     notice: str | None = None
     """What cannot be done with this signal, to be said once."""
@@ -45,6 +46,7 @@ class Judge:
             memory.zone = Alarm()
         self._locator = Locator(options, memory.rate_hz, memory.finding)
         self._recent_db: deque[Decibels] = deque()
+        self._limits: Limits | None = None
 
     def refuse(self, flaw: str) -> Condition:
         """For a stretch from which nothing can be read."""
@@ -94,6 +96,7 @@ class Judge:
                 memory.zone = alarms.from_zone(lasting_db, self._options.zones_mm_s, memory.zone)
         if not baseline.is_learned:
             return
+        self._limits = alarms.limits(lasting_db, indicators.layout, baseline, memory.in_g)
         change = alarms.from_change(lasting_db, indicators.layout, baseline, memory.change)
         # Clipping distorts the bands but can only lower the RMS, so it may raise danger, and nothing else.
         if not clips or change.severity == Severity.DANGER:
@@ -128,4 +131,4 @@ class Judge:
             reasons = [reasons[-1], f"the earlier {STATUS_OF[alarm.severity]} stands", *alarm.reasons]
         is_sound = not is_hidden and reason != CLIPPING
         life = LAW.remaining(memory.degradation) if memory.degradation else None
-        return Condition(status, reasons, levels, memory.finding.fault, life, is_sound, notice)
+        return Condition(status, reasons, levels, memory.finding.fault, life, self._limits, is_sound, notice)

@@ -26,16 +26,17 @@ CAVEAT = "edgebear advises. It is not a machine-protection system."
 
 class LiveView:
     def __init__(self) -> None:
-        self._latest: dict[str, tuple[Verdict, tuple[float, ...]]] = {}
-        self._rms_g: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=TREND_VERDICTS))
+        self._latest: dict[tuple[str, str], tuple[Verdict, tuple[float, ...]]] = {}
+        self._rms_g: dict[tuple[str, str], deque[float]] = defaultdict(lambda: deque(maxlen=TREND_VERDICTS))
         # Drawn on Rich's timer, so that a fast replay does not wait for the terminal.
         self._live = Live(get_renderable=self._draw, refresh_per_second=10)
 
     def send(self, verdict: Verdict) -> None:
-        trend = self._rms_g[verdict.channel]
+        key = verdict.sensor, verdict.channel
+        trend = self._rms_g[key]
         if verdict.levels.rms_g:
             trend.append(verdict.levels.rms_g)
-        self._latest = self._latest | {verdict.channel: (verdict, tuple(trend))}
+        self._latest = self._latest | {key: (verdict, tuple(trend))}
         self._live.start()
 
     def close(self) -> None:

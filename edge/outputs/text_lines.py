@@ -8,7 +8,7 @@ UNITS = ((2 * 86_400, 86_400, "days"), (2 * 3600, 3600, "h"), (2 * 60, 60, "min"
 
 class TextLines:
     def send(self, verdict: Verdict) -> None:
-        place = f"{verdict.offset_s:9.1f} s  {verdict.channel}{' (simulated)' * verdict.simulated}"
+        place = f"{verdict.offset_s:9.1f} s  {verdict.sensor} {verdict.channel}{' (simulated)' * verdict.simulated}"
         life = [f"life left {describe_life(verdict.remaining_life)}"] if verdict.remaining_life else []
         answers = [f"{name}: {describe_answer(answer)}" for name, answer in verdict.models.items()]
         parts = [place, verdict.status, *verdict.reasons, *life, describe_levels(verdict.levels), *answers]

@@ -6,23 +6,26 @@ from pkgutil import resolve_name
 
 from edgebear.errors import EdgebearError
 from edgebear.recording import SignalOptions
-from edgebear.sources.base import Block, Source
+from edgebear.sources import nodes
+from edgebear.sources.base import Block, LiveSource, Source
 
-__all__ = ["Block", "Source", "open_source"]
+__all__ = ["Block", "LiveSource", "Source", "open_source"]
 
 SOURCES: dict[str, Callable[[str], bool]] = {
     "simulator:SimulatedSource": lambda device: device == "sim",
-    "raw:RawSource": lambda device: device == "-" or Path(device).is_fifo(),
+    "iio:IioSource": lambda device: nodes.subsystem(device) == "iio",
+    "alsa:AlsaSource": lambda device: device.startswith(nodes.ALSA_PREFIXES) or nodes.subsystem(device) == "sound",
+    "serial_port:SerialSource": lambda device: nodes.subsystem(device) == "tty",
+    "raw:PipeSource": lambda device: device == "-" or Path(device).is_fifo(),
     "folder:FolderSource": lambda device: Path(device).is_dir(),
     "file:FileSource": lambda device: Path(device).is_file(),
 }
 
 
 def open_source(device: str, options: SignalOptions) -> Source:
+    nodes.refuse_unusable(device)
     for implementation, accepts in SOURCES.items():
         if device and accepts(device):
             source: Source = resolve_name(f"{__name__}.{implementation}")(device, options)
             return source
-    if device and Path(device).exists():
-        raise EdgebearError(f"{device} is a device node, which cannot be read yet. Pipe its samples to --device -.")
-    raise EdgebearError(f"There is no {device}. Give a file, a folder, a FIFO, - for standard input, or sim.")
+    raise EdgebearError(f"There is no {device}. Give a sensor, a file, a folder, a FIFO, - for standard input, or sim.")

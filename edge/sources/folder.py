@@ -1,6 +1,6 @@
 """Replays a folder of recordings as a series of snapshots."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from pathlib import Path
 
 from edgebear import readers
@@ -17,7 +17,7 @@ class FolderSource(Source):
         self.duration_s = max(recording.duration_s for recording in ends)
         self.span_s = len(self._paths) * options.interval_s
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Generator[Block, None, None]:
         # Time comes from each file's place, as the clocks inside the files cannot be trusted.
         for index, path in enumerate(self._paths):
             recording = readers.read(path, self._options)

@@ -1,41 +1,89 @@
-"""Raw samples from standard input or a FIFO."""
+"""Raw samples from standard input or a FIFO, and the reading of a stream that other live sources share."""
 
+import contextlib
+import fcntl
+import os
+import select
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from edgebear.errors import EdgebearError
 from edgebear.recording import SignalOptions
-from edgebear.sources.base import Block, Source
+from edgebear.sources.base import Block, LiveSource
 
 FORMATS = {
     f"{name}{order_name}": np.dtype(order + code)
     for name, code in {"f32": "f4", "f64": "f8", "s16": "i2", "s32": "i4"}.items()
     for order_name, order in {"le": "<", "be": ">"}.items()
 }
+POLL_MS = 200  # a device that was removed may never wake a poll
+GATHER_S, GATHERED_BYTES = 0.02, 32_768
+PIPE_BYTES = 1 << 20
 
 
-class RawSource(Source):
-    def __init__(self, device: str, options: SignalOptions) -> None:
+def chunks(descriptor: int, most_bytes: int) -> Iterator[bytes]:
+    """Until the stream's end, with an empty one whenever nothing comes for a while."""
+    poller = select.poll()
+    poller.register(descriptor, select.POLLIN)
+    while True:
+        if not poller.poll(POLL_MS) and os.get_blocking(descriptor):
+            yield b""
+            continue
+        try:
+            content = os.read(descriptor, most_bytes)
+        except BlockingIOError:
+            yield b""
+            continue
+        if content:
+            yield content
+        elif poller.poll(0):
+            return
+        else:  # a FIFO that has had no writer yet
+            yield b""
+        if len(content) < min(most_bytes, GATHERED_BYTES):  # or a writer of single samples would cost a whole core
+            time.sleep(GATHER_S)
+
+
+class Frames:
+    """Cuts a stream of bytes into whole frames, each with one sample of every channel."""
+
+    def __init__(self, name: str, options: SignalOptions) -> None:
         if options.sample_format not in FORMATS:
             raise EdgebearError(f"Unknown format {options.sample_format!r}. Choose from {', '.join(FORMATS)}.")
-        self.name = "stdin" if device == "-" else Path(device).name
-        self._device, self._options = device, options
-        self._rate_hz = options.rate_of(self.name, None)
+        self._name, self._options, self.dtype = name, options, FORMATS[options.sample_format]
+        self._frame_bytes = self.dtype.itemsize * options.interleaved_channels
+        self.second_bytes = round(options.rate_of(name, None)) * self._frame_bytes
+        self.spare = b""
+        self.take(b"")  # so that a wrong --channel is refused at once
 
-    def blocks(self) -> Iterator[Block]:
-        options, dtype = self._options, FORMATS[self._options.sample_format]
-        frame_bytes, first_sample = dtype.itemsize * options.interleaved_channels, 0
-        with sys.stdin.buffer if self._device == "-" else Path(self._device).open("rb") as stream:
-            while content := stream.read(round(self._rate_hz) * frame_bytes):
-                count, spare_bytes = divmod(len(content), frame_bytes)
-                frames = np.frombuffer(content[: count * frame_bytes], dtype).reshape(
-                    count, options.interleaved_channels
-                )
-                stored = {str(number): column for number, column in enumerate(frames.T, 1)}
-                yield Block(options.recording(self.name, stored, None), first_sample)
-                first_sample += count
-                if spare_bytes:
-                    raise EdgebearError(f"{self.name} is cut off within a sample. Check --format and --interleaved.")
+    def take(self, content: bytes) -> Block:
+        content = self.spare + content
+        whole = len(content) - len(content) % self._frame_bytes
+        frames = np.frombuffer(content[:whole], self.dtype).reshape(-1, self._options.interleaved_channels)
+        self.spare = content[whole:]
+        return Block(self._options.recording(self._name, {str(n): each for n, each in enumerate(frames.T, 1)}, None))
+
+
+class PipeSource(LiveSource):
+    is_pipe = True
+    jitter_s = 3.0  # a pipe loses nothing, and its writer may work in bursts
+
+    def __init__(self, device: str, options: SignalOptions) -> None:
+        self.name, self.can_return = ("stdin", False) if device == "-" else (Path(device).name, True)
+        self._device, self._frames = device, Frames(self.name, options)
+
+    def blocks(self) -> Generator[Block, None, None]:
+        is_fifo = self.can_return
+        descriptor = os.open(self._device, os.O_RDONLY | os.O_NONBLOCK) if is_fifo else os.dup(sys.stdin.fileno())
+        try:
+            with contextlib.suppress(OSError):  # it may be a file, or the user's allowance may be spent
+                fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+            yield from map(self._frames.take, chunks(descriptor, self._frames.second_bytes))
+        finally:
+            os.close(descriptor)
+        if self._frames.spare:
+            raise EdgebearError(f"{self.name} is cut off within a sample. Check --format and --interleaved.")

@@ -1,7 +1,7 @@
 """A simulated machine's whole life, from healthy to failed."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from edgebear.health.options import MachineOptions
 from edgebear.recording import SignalOptions
@@ -32,7 +32,7 @@ class SimulatedSource(Source):
         self._options = options
         self._rate_hz = options.rate_of(self.name, None if options.rate_hz else RATE_HZ)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Generator[Block, None, None]:
         simulation, samples = Simulation(Machine(), self._rate_hz, self._options.seed), round(self._rate_hz)
         for second in range(LIFE_S):
             stored = {"x": simulation.advance(samples, damage_at(second + 1), roughness_db=roughness_db_at(second + 1))}

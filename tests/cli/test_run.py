@@ -37,7 +37,7 @@ def test_the_simulated_life(cli):
     verdicts = finished.verdicts
     assert finished.err == "Back end: onnxruntime (no NVIDIA GPU was found).\n"
     assert [each["offset_s"] for each in verdicts] == list(range(1, 121))
-    assert list(verdicts[0]) == [*KEYS.split(), "simulated"]
+    assert list(verdicts[0]) == [*KEYS.split(), "limits", "simulated"]
     stages = [(each["status"], each["fault"] and each["fault"]["location"]) for each in verdicts]
     assert [stage for stage, _ in groupby(stages)] == [
         ("learning", None),
@@ -148,7 +148,7 @@ def test_a_file_shorter_than_a_second_gets_its_diagnosis(cli):
 def test_a_gap_is_a_sensor_fault_for_one_verdict():
     second = Recording(vibration(1, 25_600)[None], 25_600, ("x",))
     monitor = Monitor("x", Judge(MachineOptions(), Memory(25_600, in_g=True)), [])
-    blocks = [Block(second, 0), Block(second, 99_000, after_gap=True), Block(second, 124_600)]
+    blocks = [Block(second, 0), Block(second, 99_000, lost_samples=73_400), Block(second, 124_600)]
     conditions = [reading.condition for block in blocks for reading in monitor.feed(block)]
     assert [each.status for each in conditions] == ["learning", "sensor_fault", "learning"]
     assert conditions[1].reasons == ["samples were lost"]

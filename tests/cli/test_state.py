@@ -32,8 +32,8 @@ def test_learning_and_alarms_carry_on_across_restarts_until_a_reset(cli):
     assert all(resumed[key] == failing[key] for key in ("status", "reasons", "fault", "remaining_life"))
     assert resumed["models"]["gmm-net-lite"]["distance"] > 3
 
-    assert "no channel 'z'" in cli("reset", "--state", "state", "--channel", "z").complaint
-    assert cli("reset", "--state", "state").out == "Channels that will be learned anew: 1.\n"
+    assert "holds: recordings" in cli("reset", "--state", "state", "--sensor", "z").complaint
+    assert cli("reset", "--state", "state").out == "To be learned anew: recordings 1.\n"
     (new,) = run(cli, "friday", seconds_of(1))
     assert (new["status"], new["fault"]) == ("learning", None)
 
@@ -79,6 +79,6 @@ def test_an_alarm_that_was_heard_is_never_lost(tmp_path, ending, status):
         process.send_signal(ending)
         assert process.wait() == status
     with closing(State(tmp_path)) as state:
-        memory = state.load("x")
+        memory = state.load(("sim", "x"))
     assert memory.baseline.is_learned
     assert memory.alarm.severity

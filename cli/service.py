@@ -1,0 +1,28 @@
+"""`edgebear service`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from edgebear.cli.plant_options import takes_plant
+from edgebear.plant import Plant
+
+
+@takes_plant
+def service(
+    plant: Plant,
+    config: Path | None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")] = Path("edgebear-service"),
+    user: Annotated[str | None, typer.Option(metavar="NAME", help="Who runs it.", show_default="you")] = None,
+) -> None:
+    """Write a systemd unit and udev rules that keep `run` going, and show how to install them."""
+    from edgebear import service as deployment
+    from edgebear.errors import EdgebearError
+    from edgebear.files import write_atomically
+
+    if config and config.resolve() == (out / deployment.PLANT).resolve():
+        raise EdgebearError(f"{config} would be written over. Choose another --out.")
+    for name, text in deployment.files(plant, user).items():
+        write_atomically(out / name, text.encode())
+    print(f"Wrote {out}. To install it:\n", *deployment.install_commands(plant, out), sep="\n")

@@ -1,0 +1,119 @@
+"""The routes."""
+
+import time
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Annotated, Any
+
+from fastapi import FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from edgebear.channel import Channel
+from edgebear.errors import EdgebearError
+from edgebear.outputs.http import charts, predicting
+from edgebear.outputs.http.access import guard
+from edgebear.outputs.http.metrics import Metrics
+from edgebear.state import Kind
+from edgebear.verdict import Verdict
+from edgebear.watching import Post, Watcher
+from edgebear.waveforms import FOLDER, NAME_PATTERN
+
+STALE_S = 10
+MOST_ROWS = 2000
+PAGE = {"/": "index.html", "/page.js": "page.js", "/page.css": "page.css"}
+MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
+PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:", "X-Content-Type-Options": "nosniff"}
+
+
+def make_app(watcher: Watcher, token: str | None, host: str) -> FastAPI:
+    # FastAPI's own pages would load their scripts from the internet, and its description would skip the guard.
+    app = FastAPI(title="edgebear", version=version("edgebear"), openapi_url=None, dependencies=[guard(token, host)])
+    app.include_router(predicting.router(watcher))
+    metrics = Metrics(watcher)
+
+    def find(sensor: str, channel: str) -> tuple[Post, Channel]:
+        for post in watcher.posts:
+            if post.name == sensor and channel in post.channels:
+                return post, post.channels[channel]
+        raise HTTPException(404, "There is no such sensor and channel. /v1/verdicts lists them.")
+
+    @app.get("/v1/verdicts", responses={200: {"model": list[Verdict]}})
+    def verdicts() -> Response:
+        """Each channel's latest verdict, with its `age_s`."""
+        channels = [channel for post in watcher.posts for channel in post.channels.values()]
+        return predicting.as_json(
+            [
+                vars(each.verdict) | {"age_s": round(time.monotonic() - each.verdict_at_s, 1)}
+                for each in channels
+                if each.verdict
+            ]
+        )
+
+    @app.get("/v1/history", responses={200: {"model": list[Verdict]}})
+    def history(
+        sensor: str | None = None,
+        channel: str | None = None,
+        changes: bool = False,
+        before: Annotated[int | None, Query(gt=0, lt=2**63)] = None,
+        limit: Annotated[int, Query(gt=0, le=MOST_ROWS)] = 100,
+    ) -> Response:
+        """A verdict from each minute and at each change of status, the latest first. `before` takes an `id`."""
+        sensor = next((post.state_name for post in watcher.posts if post.name == sensor), sensor)
+        least = Kind.CHANGE if changes else Kind.ROUTINE
+        return predicting.as_json(watcher.journal.history(sensor, channel, least, before, limit))
+
+    @app.get("/v1/charts")
+    def chart(sensor: str, channel: str) -> dict[str, Any]:
+        """What the status page draws: the trend, the spectrum and the envelope spectrum."""
+        _, found = find(sensor, channel)
+        return charts.of(found, watcher.journal.history(*found.key, Kind.ROUTINE, None, charts.TREND_ROWS))
+
+    @app.get("/v1/waveforms/{name}", response_class=FileResponse)
+    def waveform(name: str) -> Response:
+        """The WAV file that an alarm's row of history names."""
+        path = watcher.state.folder and watcher.state.folder / FOLDER / name
+        if not path or not NAME_PATTERN.fullmatch(name) or not path.is_file():
+            raise HTTPException(404, "No such waveform is kept.")
+        return FileResponse(path, media_type="audio/wav")
+
+    @app.get("/healthz", responses={503: {"description": "With the `problems`."}})
+    def healthz() -> Response:
+        """Whether edgebear and its sensors work. A machine's alarm is no problem of theirs."""
+        problems = _problems(watcher)
+        return JSONResponse({"ok": not problems, "problems": problems}, 503 if problems else 200)
+
+    @app.get("/metrics", response_class=Response)
+    def prometheus() -> Response:
+        return Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)
+
+    def page(request: Request) -> Response:
+        name = PAGE[request.scope["path"]]
+        content = (files(__package__) / "page" / name).read_bytes()
+        return Response(content, media_type=MEDIA_TYPES[name.rpartition(".")[2]], headers=PAGE_HEADERS)
+
+    for path in PAGE:
+        app.get(path, include_in_schema=False)(page)
+    app.get("/openapi.json", include_in_schema=False)(lambda: app.openapi())
+    app.exception_handler(RequestValidationError)(_name_the_cause)
+    app.exception_handler(EdgebearError)(lambda _, error: JSONResponse({"detail": str(error)}, 503))
+    return app
+
+
+def _problems(watcher: Watcher) -> list[str]:
+    problems = [failure for _, failure in watcher.failures.values()] + [*filter(None, [watcher.journal.trouble])]
+    if time.monotonic() - watcher.turned_at_s > STALE_S:
+        problems.append("the monitoring loop has stalled")
+    for post in watcher.posts:
+        for verdict in filter(None, (channel.verdict for channel in post.channels.values())):
+            if verdict.status == "sensor_fault" and verdict.reasons[0] not in problems:
+                problems.append(f"{verdict.sensor} {verdict.channel}: {verdict.reasons[0]}")
+    return problems
+
+
+def _name_the_cause(_: Request, error: RequestValidationError) -> Response:
+    """In one line, and without the input, which may be huge or NaN."""
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))[:80] or "body"
+    return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)

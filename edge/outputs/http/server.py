@@ -1,0 +1,72 @@
+"""Runs the HTTP side on a thread of its own. It only reads what the loop has left."""
+
+import ipaddress
+import re
+import socket
+import threading
+from dataclasses import dataclass
+
+import uvicorn
+
+from edgebear.credentials import secret
+from edgebear.errors import EdgebearError
+from edgebear.outputs.http.api import make_app
+from edgebear.verdict import Verdict
+from edgebear.watching import Watcher
+
+TOKEN = "EDGEBEAR_TOKEN"
+SHORTEST_TOKEN = 12
+MOST_CONNECTIONS = 100
+LAST_WAIT_S = 0.3
+
+
+@dataclass(frozen=True)
+class Address:
+    host: str
+    port: int
+
+    @classmethod
+    def parse(cls, text: str) -> "Address":
+        match = re.fullmatch(r"(?:\[(.+)\]:|([^:]+):)?(\d{1,5})", text)
+        if not match or not 0 < int(match[3]) < 2**16:
+            raise EdgebearError(f"{text!r} is no address to serve on. Write PORT, or HOST:PORT.")
+        return cls(match[1] or match[2] or "127.0.0.1", int(match[3]))
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            return ipaddress.ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+
+class HttpServer:
+    def __init__(self, setting: str, watcher: Watcher) -> None:
+        address, token = Address.parse(setting), secret(TOKEN)
+        if not address.is_loopback and len(token or "") < SHORTEST_TOKEN:
+            raise EdgebearError(
+                f"Others can reach {address.host}, so it needs a token of {SHORTEST_TOKEN} characters or more. "
+                f"Set {TOKEN}, or {TOKEN}_FILE."
+            )
+        try:
+            family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+            listener = socket.create_server((address.host, address.port), family=family)
+        except OSError as error:
+            raise EdgebearError(f"Cannot serve on {setting}: {error.strerror}. Choose another --http.") from error
+        config = uvicorn.Config(
+            make_app(watcher, token, address.host),
+            log_config=None,
+            log_level="error",
+            lifespan="off",
+            limit_concurrency=MOST_CONNECTIONS,
+        )
+        self._server = uvicorn.Server(config)
+        self._thread = threading.Thread(target=self._server.run, args=([listener],), name="http", daemon=True)
+        self._thread.start()
+
+    def send(self, verdict: Verdict) -> None:
+        pass
+
+    def close(self) -> None:
+        self._server.should_exit = self._server.force_exit = True
+        self._thread.join(LAST_WAIT_S)

@@ -1,0 +1,168 @@
+"""Publishes each channel's status, and every change of it, to an MQTT broker."""
+
+import json
+import logging
+import os
+import socket
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from urllib.parse import quote, unquote, urlsplit
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
+
+from edgebear.credentials import secret
+from edgebear.errors import EdgebearError
+from edgebear.verdict import Verdict
+from edgebear.watching import UNHEARD, Watcher
+
+log = logging.getLogger(__name__)
+
+PORTS = {"mqtt": 1883, "mqtts": 8883}
+KEEPALIVE_S, LONGEST_RETRY_S = 15, 10
+STATUS_EVERY_S, TURN_S = 10, 0.1
+CHANGES_AT_ONCE = 20  # paho's window of messages in flight
+LAST_WAIT_S, LAST_WAIT_OF_REPLAY_S = 0.4, 5
+CURSOR = "mqtt"
+
+
+@dataclass(frozen=True)
+class Broker:
+    host: str
+    port: int
+    uses_tls: bool
+    prefix: str
+
+    @classmethod
+    def parse(cls, url: str) -> "Broker":
+        if "@" in url:
+            raise EdgebearError(
+                "Every user can read a command line, so keep the broker's login out of its address. "
+                "Set EDGEBEAR_MQTT_USERNAME and EDGEBEAR_MQTT_PASSWORD."
+            )
+        try:
+            parts = urlsplit(url)
+            port, prefix = parts.port or PORTS[parts.scheme], unquote(parts.path).strip("/")
+            if parts.scheme not in PORTS or not parts.hostname or set("#+?\0") & set(url + prefix):
+                raise ValueError(url)
+        except (ValueError, KeyError) as error:
+            raise EdgebearError(
+                f"{url!r} is no broker. Write mqtts://HOST[:PORT][/PREFIX], or mqtt:// for no TLS."
+            ) from error
+        return cls(parts.hostname, port, parts.scheme == "mqtts", prefix or f"edgebear/{_level(socket.gethostname())}")
+
+
+class MqttPublisher:
+    """Changes are read from the history, so none is lost to an outage or a restart. One may come twice, by its id."""
+
+    def __init__(self, url: str, watcher: Watcher) -> None:
+        self._broker = broker = Broker.parse(url)
+        self._state, self._online = watcher.state, f"{broker.prefix}/online"
+        self._latest: dict[tuple[str, str], Verdict] = {}
+        self._published: dict[tuple[str, str], tuple[Verdict, float]] = {}
+        self._acknowledged: set[int] = set()
+        self._complaint: str | None = None
+        self._closing_by_s: float | None = None
+
+        self._client = client = Client(CallbackAPIVersion.VERSION2)
+        if username := secret("EDGEBEAR_MQTT_USERNAME"):
+            client.username_pw_set(username, secret("EDGEBEAR_MQTT_PASSWORD"))
+        if broker.uses_tls:
+            ca, certificate, key = (os.environ.get(f"EDGEBEAR_MQTT_{name}") for name in ("CA", "CERTIFICATE", "KEY"))
+            try:
+                client.tls_set(ca or None, certificate or None, key or None)
+            except (OSError, ValueError) as error:
+                raise EdgebearError(
+                    f"TLS cannot be set up ({error}). Check the files of EDGEBEAR_MQTT_CA, _CERTIFICATE and _KEY."
+                ) from error
+        client.will_set(self._online, "false", qos=1, retain=True)
+        client.reconnect_delay_set(1, LONGEST_RETRY_S)
+        client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_connect(reason)
+        client.on_connect_fail = lambda _client, _data: self._complain(str(sys.exc_info()[1] or "it cannot be reached"))
+        client.on_publish = lambda _client, _data, number, _reason, _properties: self._acknowledged.add(number)
+        client.connect_async(broker.host, broker.port, KEEPALIVE_S)
+        client.loop_start()
+        self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
+        self._thread.start()
+
+    def send(self, verdict: Verdict) -> None:
+        self._latest[verdict.sensor, verdict.channel] = verdict
+
+    def close(self) -> None:
+        wait_s = LAST_WAIT_S if sys.exc_info()[1] else LAST_WAIT_OF_REPLAY_S
+        self._closing_by_s = time.monotonic() + wait_s
+        self._thread.join(wait_s + TURN_S)
+        self._client.disconnect()
+        try:
+            self._state.commit({})  # for the cursor
+        except EdgebearError:
+            log.warning("Some changes of status will be published again.")
+
+    def _on_connect(self, reason: ReasonCode) -> None:
+        if reason.is_failure:
+            self._complain(str(reason))
+            return
+        self._published, self._complaint = {}, None  # the broker may have lost what it retained
+        self._client.publish(self._online, "true", qos=1, retain=True)
+
+    def _complain(self, cause: str) -> None:
+        if cause != self._complaint:
+            self._complaint = cause
+            log.warning("The MQTT broker %s is not connected (%s). Changes are kept for it.", self._broker.host, cause)
+
+    def _run(self) -> None:
+        while not self._is_out_of_time():
+            is_closing = self._closing_by_s is not None
+            if self._client.is_connected():
+                self._publish_statuses(is_closing)
+                if self._publish_changes():
+                    continue
+                if is_closing:
+                    self._client.publish(self._online, "false", qos=1, retain=True).wait_for_publish(LAST_WAIT_S)
+                    return
+            time.sleep(TURN_S)
+
+    def _publish_statuses(self, is_closing: bool) -> None:
+        now_s, published = time.monotonic(), self._published
+        for key, verdict in list(self._latest.items()):
+            last, at_s = published.get(key, (None, 0))
+            if last is verdict or (
+                last and last.status == verdict.status and now_s - at_s < STATUS_EVERY_S * (not is_closing)
+            ):
+                continue
+            if not last and verdict.channel != UNHEARD:  # it may once have been absent, under that name
+                self._latest.pop((verdict.sensor, UNHEARD), None)
+                self._client.publish(self._topic(verdict.sensor, UNHEARD, "status"), None, retain=True)
+            self._client.publish(self._topic(*key, "status"), verdict.to_json(), retain=True)
+            published[key] = verdict, now_s
+
+    def _publish_changes(self) -> bool:
+        """The cursor passes a change only once the broker has it. paho sends it again after a lost connection."""
+        changes = self._state.changes_after(self._state.cursors.get(CURSOR, 0), CHANGES_AT_ONCE)
+        topics = [self._topic(change["sensor"], change["channel"], "changes") for change in changes]
+        self._acknowledged.clear()
+        sent = [
+            self._client.publish(topic, json.dumps(each), qos=1).mid
+            for topic, each in zip(topics, changes, strict=True)
+        ]
+        for change, number in zip(changes, sent, strict=True):
+            while number not in self._acknowledged:
+                if self._is_out_of_time():
+                    return False
+                time.sleep(0.01)
+            self._state.cursors[CURSOR] = change["id"]
+        return bool(changes)
+
+    def _is_out_of_time(self) -> bool:
+        return self._closing_by_s is not None and time.monotonic() > self._closing_by_s
+
+    def _topic(self, sensor: str, channel: str, leaf: str) -> str:
+        return f"{self._broker.prefix}/{_level(sensor)}/{_level(channel)}/{leaf}"
+
+
+def _level(name: str) -> str:
+    """A slash or a wildcard in a name must not change the topic's shape."""
+    return quote(name, safe="")

@@ -1,0 +1,35 @@
+"""Tells systemd that the service is ready, and feeds its watchdog for as long as the loop gives verdicts."""
+
+import contextlib
+import socket
+import time
+
+from edgebear.verdict import Verdict
+from edgebear.watching import Watcher
+
+FEED_EVERY_S = 1
+BACK_END_GRACE_S = 60  # a GPU that has failed recovers only in a new process
+
+
+class SystemdNotifier:
+    def __init__(self, address: str, watcher: Watcher) -> None:
+        self._address, self._watcher = address.replace("@", "\0", 1) if address.startswith("@") else address, watcher
+        self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+        self._socket.setblocking(False)
+        self._fed_at_s = 0.0
+        self._notify("READY=1")
+
+    def send(self, verdict: Verdict) -> None:
+        now_s = time.monotonic()
+        is_hopeless = any(now_s - since_s > BACK_END_GRACE_S for since_s, _ in self._watcher.failures.values())
+        if now_s - self._fed_at_s >= FEED_EVERY_S and not is_hopeless:
+            self._fed_at_s = now_s
+            self._notify("WATCHDOG=1")
+
+    def close(self) -> None:
+        self._notify("STOPPING=1")
+        self._socket.close()
+
+    def _notify(self, message: str) -> None:
+        with contextlib.suppress(OSError):  # if systemd does not hear, it restarts us
+            self._socket.sendto(message.encode(), self._address)

@@ -1,0 +1,91 @@
+"""A Linux IIO device's settings, in sysfs."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from edgebear.errors import EdgebearError
+from edgebear.sources import nodes
+from edgebear.sources.iio_scan import Element, Scan
+
+USEFUL_RATE_HZ = 25_600  # the fastest that a model reads: more only costs
+
+
+class IioDevice:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._changed = folder, list[tuple[Path, str]]()
+        newer = folder / "buffer0"
+        self.buffer, self.elements = (newer, newer) if newer.is_dir() else (folder / "buffer", folder / "scan_elements")
+
+    def channels(self, prefix: str = "") -> list[str]:
+        """Such as `in_accel_x`, in the order of a scan."""
+        names = [path.name.removesuffix("_en") for path in self.elements.glob(f"in_{prefix}*_en")]
+        return sorted(names, key=lambda name: int(_read(self.elements / f"{name}_index")))
+
+    def attribute(self, channel: str, name: str) -> Path | None:
+        """The channel's own, or else its type's, its direction's or the device's."""
+        kind = re.sub(r"^(in_[a-z]+).*", r"\1", channel)
+        paths = (self.folder / f"{prefix}{name}" for prefix in (f"{channel}_", f"{kind}_", "in_", ""))
+        return next((path for path in paths if path.is_file()), None)
+
+    def number(self, channel: str, name: str) -> float | None:
+        path = self.attribute(channel, name)
+        return float(_read(path)) if path else None
+
+    def scan(self) -> Scan:
+        """With any channel that another program left on."""
+        enabled = [name for name in self.channels() if _read(self.elements / f"{name}_en") == "1"]
+        return Scan([Element.parse(name, _read(self.elements / f"{name}_type")) for name in enabled])
+
+    def set_rate(self, channel: str, wanted_hz: float | None) -> float | None:
+        """To the one that is wanted, or else to the highest that is useful. Returns what the device then says."""
+        setting, offers = (self.attribute(channel, f"sampling_frequency{end}") for end in ("", "_available"))
+        offered = _read(offers) if offers else ""
+        if offered.startswith("["):
+            lowest, step, highest = map(float, offered.strip("[]").split())
+            steps = -((lowest - USEFUL_RATE_HZ) // step)
+            offered = f"{min(lowest + max(steps, 0) * step, highest):f}"
+        rates_hz = sorted(map(float, offered.split()))
+        chosen_hz = wanted_hz or next((hz for hz in rates_hz if hz >= USEFUL_RATE_HZ), max(rates_hz, default=None))
+        if setting and chosen_hz and chosen_hz != float(_read(setting)):
+            self.set(setting, f"{chosen_hz:f}".rstrip("0").rstrip("."))
+        return float(_read(setting)) if setting else None
+
+    def attach_trigger(self) -> None:
+        """Its own data-ready trigger, if it takes one and has none."""
+        current = self.folder / "trigger" / "current_trigger"
+        if current.is_file() and not _read(current):
+            ending = f"dev{self.folder.name.removeprefix('iio:device')}"
+            names = [_read(path) for path in sorted(nodes.sysfs().glob("bus/iio/devices/trigger*/name"))]
+            if own := [name for name in names if name.endswith(ending)]:
+                self.set(current, own[0])
+
+    def set(self, path: Path, value: object) -> None:
+        if not path.is_file() or (before := _read(path)) == str(value):
+            return
+        try:
+            path.write_text(f"{value}\n")
+        except PermissionError:
+            raise
+        except OSError as error:
+            raise EdgebearError(
+                f"The sensor refuses {value} for {path.name} ({error.strerror}). Check --rate and, if its driver has "
+                "no trigger of its own, trigger/current_trigger."
+            ) from error
+        self._changed.append((path, before))
+
+    @contextlib.contextmanager
+    def restored(self) -> Iterator[None]:
+        """Undoes each `set`, last first. A device that is gone has nothing to restore."""
+        try:
+            yield
+        finally:
+            while self._changed:
+                path, before = self._changed.pop()
+                with contextlib.suppress(OSError):
+                    path.write_text(f"{before}\n")
+
+
+def _read(path: Path) -> str:
+    return path.read_text().strip()

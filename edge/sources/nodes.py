@@ -1,0 +1,147 @@
+"""Device nodes: what lies behind one, which sensors there are, and the udev rule that makes one ours."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from edgebear.errors import EdgebearError
+
+ALSA_PREFIXES = ("hw:", "alsa:")
+DEFAULT_LINK, GROUP = "accel0", "plugdev"
+SENSOR_SUBSYSTEMS = ("iio", "sound", "tty")
+PSEUDO_TERMINALS = range(136, 144)  # majors, which sysfs does not list
+# Linux's compute accelerators took the name first: NPUs, Google's TPUs and Intel's Gaudi.
+ACCELERATOR_SUBSYSTEMS = ("accel", "apex", "gasket", "habanalabs")
+
+
+@dataclass(frozen=True)
+class Sensor:
+    node: str
+    description: str
+    match: str
+    """In udev's words."""
+
+    def rule(self, link: str | None = DEFAULT_LINK) -> str:
+        parts = [self.match, *([f'SYMLINK+="{link}"'] if link else []), f'GROUP="{GROUP}"', 'MODE="0660"']
+        if self.match.startswith('SUBSYSTEM=="iio"'):  # its settings are files of their own
+            parts += [f'RUN+="/bin/chgrp -R {GROUP} /sys%p"', 'RUN+="/bin/chmod -R g=u /sys%p"']
+        return ", ".join(parts)
+
+
+ANY_ADXL = Sensor("", "", 'SUBSYSTEM=="iio", KERNEL=="iio:device*", ATTR{name}=="adxl3*"')
+
+
+def sysfs() -> Path:
+    return Path(os.environ.get("EDGEBEAR_SYSFS") or "/sys")
+
+
+def sysfs_folder(device: str) -> Path | None:
+    """By its numbers. A FIFO that relays an IIO device has none, and goes by its name."""
+    node = Path(device)
+    if node.is_char_device():
+        numbers = node.stat().st_rdev
+        folder = sysfs() / "dev/char" / f"{os.major(numbers)}:{os.minor(numbers)}"
+    elif node.is_fifo():
+        folder = sysfs() / "bus/iio/devices" / node.resolve().name
+    else:
+        return None
+    return folder.resolve() if folder.exists() else None
+
+
+def subsystem(device: str) -> str | None:
+    if folder := sysfs_folder(device):
+        return (folder / "subsystem").resolve().name
+    return (
+        "tty" if Path(device).is_char_device() and os.major(Path(device).stat().st_rdev) in PSEUDO_TERMINALS else None
+    )
+
+
+def refuse_unusable(device: str) -> None:
+    """Raises for a node that is missing, no sensor or not ours to read. It is never opened to find out."""
+    node = Path(device)
+    if not node.exists():
+        if device.startswith("/dev/") or node.is_symlink():
+            raise _with_advice(f"There is no {device}.", device)
+    elif node.is_char_device() or node.is_block_device():
+        refuse_what_is_no_sensor(device)
+        if not os.access(node, os.R_OK):
+            raise not_permitted(device)
+
+
+def refuse_what_is_no_sensor(device: str) -> None:
+    if subsystem(device) in ACCELERATOR_SUBSYSTEMS:
+        raise _with_advice(f"{device} is a TPU or an NPU, not an accelerometer.", "/dev/vibration0")
+    if subsystem(device) not in SENSOR_SUBSYSTEMS and not Path(device).is_fifo():
+        raise _with_advice(f"{device} is a device node, but no IIO, ALSA or serial one.", f"/dev/{DEFAULT_LINK}")
+
+
+def not_permitted(device: str) -> EdgebearError:
+    return _with_advice(f"This user may not read or set up {device}, and must be in its group.", device)
+
+
+def find_sensors() -> list[Sensor]:
+    return [*_iio_sensors(), *_audio_inputs(), *_serial_ports()]
+
+
+def rule_for(device: str) -> str | None:
+    """For the sensor behind `device`, or the likeliest one if it is absent. None for a plain serial port."""
+    sensors, node = find_sensors(), Path(device)
+    if node.exists():
+        sensors = [sensor for sensor in sensors if Path(sensor.node).name == node.resolve().name]
+        if not sensors:
+            return None
+    sensor = next(iter(sensors), ANY_ADXL)
+    is_link = node.parent == Path("/dev") and node.name != Path(sensor.node).name
+    return sensor.rule(_pattern(node.name) if is_link else None)
+
+
+def _with_advice(cause: str, link: str) -> EdgebearError:
+    found = ", ".join(f"{sensor.node} ({sensor.description})" for sensor in find_sensors()) or "none"
+    rule = rule_for(link)
+    advice = f" For {link}, add this rule to /etc/udev/rules.d/70-edgebear.rules and run `sudo udevadm trigger`: {rule}"
+    return EdgebearError(f"{cause} Sensors found: {found}.{advice if rule else ''}")
+
+
+def _iio_sensors() -> Iterator[Sensor]:
+    for folder in sorted(sysfs().glob("bus/iio/devices/iio:device*")):
+        kinds = [kind for kind in ("accel", "voltage") if any(folder.glob(f"*/in_{kind}*_en"))]
+        if kinds:
+            name, kind = _read(folder / "name"), "accelerometer" if "accel" in kinds else "ADC"
+            match = f'SUBSYSTEM=="iio", KERNEL=="iio:device*", ATTR{{name}}=="{_pattern(name)}"'
+            yield Sensor(f"/dev/{folder.name}", f"{name}, IIO {kind}", match)
+
+
+def _audio_inputs() -> Iterator[Sensor]:
+    """On USB only: a Jetson's own sound hardware has dozens of inputs, and none is a sensor."""
+    for folder in sorted(sysfs().glob("class/sound/pcmC*D*c")):
+        if usb := _usb_identity(folder):
+            yield Sensor(
+                f"/dev/snd/{folder.name}", f"{usb[0]}, USB audio", f'SUBSYSTEM=="sound", KERNEL=="pcmC*c", {usb[1]}'
+            )
+
+
+def _serial_ports() -> Iterator[Sensor]:
+    for folder in sorted(sysfs().glob("class/tty/tty[AU][CS][MB]*")):
+        if usb := _usb_identity(folder):
+            yield Sensor(f"/dev/{folder.name}", f"{usb[0]}, serial", f'SUBSYSTEM=="tty", {usb[1]}')
+
+
+def _usb_identity(folder: Path) -> tuple[str, str] | None:
+    """The product's name, and udev's match for this very one."""
+    for parent in folder.resolve().parents:
+        if (parent / "idVendor").is_file():
+            values = {key: _read(parent / key) for key in ("idVendor", "idProduct", "serial")}
+            match = ", ".join(f'ATTRS{{{key}}}=="{_pattern(value)}"' for key, value in values.items() if value)
+            return _read(parent / "product") or "unnamed", match
+    return None
+
+
+def _read(path: Path) -> str:
+    return path.read_text(errors="replace").strip() if path.is_file() else ""
+
+
+def _pattern(text: str) -> str:
+    """A device chooses its own name, which must not be able to end a string in a rule that root runs."""
+    return re.sub(r"[^\w.:-]", "?", text, flags=re.ASCII)

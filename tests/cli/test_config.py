@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import pytest
+from helpers import vibration, write_wav
+
+from edgebear.model import Model
+
+TWO = "[[sensor]]\ndevice = 'a.wav'\nrpm = 1797\nbearing = '6205'\n[[sensor]]\nname = 'Lüfter'\ndevice = 'b.wav'\n"
+
+
+@pytest.mark.parametrize("saved", [TWO.encode(), b"\xef\xbb\xbf" + TWO.replace("\n", "\r\n").encode()])
+def test_each_sensor_has_its_own_machine_and_their_windows_share_a_batch(cli, monkeypatch, saved):
+    Path("site").mkdir()
+    Path("site/plant.toml").write_bytes(saved)
+    for name in "ab":
+        write_wav(f"site/{name}.wav", vibration(2, 25_600), 25_600)
+    batches, predict = [], Model.predict
+    monkeypatch.setattr(
+        Model, "predict", lambda model, windows: batches.append(len(windows)) or predict(model, windows)
+    )
+    verdicts = cli("run", "--config", "site/plant.toml", "--json").verdicts
+    assert [(each["sensor"], each["status"]) for each in verdicts] == [("a", "warning"), ("Lüfter", "learning")] * 2
+    assert batches == [2] * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "[[sensor]]\ndevice = 'sim'\n[[sensor]]\ndevice = 'sim'\nrmp = 9",
+            "'rmp' of sensor 2 is not known. Write 'rpm'.",
+        ),
+        ("[[sensor]]\ndevise = 'sim'", "'devise' of sensor 1 is not known. Write 'device'."),
+        ("[[sensors]]\ndevice = 'sim'", "'sensors' is not known. Write 'sensor'."),
+        ("[[sensor]]\ndevice = 'sim'\nhttp = 80", "'http' of sensor 1 belongs above the first"),
+        ("[[sensor]]\nrpm = 1797", "'device' of sensor 1 is wrong: field required"),
+        ("[[sensor]]\ndevice = 'sim'\nrpm = 'fast'", "'rpm' of sensor 1 is wrong"),
+        ("[[sensor]]\ndevice = 'sim'\nlearn = 24", "'learn' of sensor 1 is wrong"),
+        ("[sensor]\ndevice = 'sim'", "'sensor' is wrong"),
+        ("[[sensor]]\ndevice = 'sim'\n[[sensor]]\nname = 'fan'\ndevice = 'sim'\nbearing = 1", "fan: Unknown bearing"),
+        ("[[sensor]]\ndevice = 'sim'\n[[sensor]]\ndevice = 'sim'", "Two sensors have the name sim"),
+        ("[[sensor]]\ndevice = 'a.wav'", "There is no"),
+        ("state_limit = '1KB'\n[[sensor]]\ndevice = 'sim'", "too small"),
+        ("", "names no sensor"),
+        ("device: sim", "not TOML"),
+    ],
+)
+def test_mistakes_get_one_line(cli, text, cause):
+    Path("plant.toml").write_text(text)
+    assert cause in cli("run", "--config", "plant.toml").complaint
+
+
+def test_a_sensors_option_cannot_be_mixed_with_a_file(cli):
+    assert "'rpm' belongs in each" in cli("run", "--config", "plant.toml", "--rpm", 1797).complaint

@@ -1,0 +1,64 @@
+import importlib.util
+import os
+from pathlib import Path
+
+import pytest
+from live import adxl382, write_tree
+
+from edgebear.sources import nodes
+
+
+def claim_for(subsystem, name):
+    """Has sysfs say that /dev/null is such a device."""
+    sysfs, numbers = nodes.sysfs(), Path("/dev/null").stat().st_rdev
+    folder = sysfs / "devices" / name
+    for made in (folder, sysfs / "dev/char", sysfs / "class" / subsystem):
+        made.mkdir(parents=True, exist_ok=True)
+    (folder / "subsystem").symlink_to(sysfs / "class" / subsystem)
+    (sysfs / f"dev/char/{os.major(numbers)}:{os.minor(numbers)}").symlink_to(folder)
+    Path("accel").symlink_to("/dev/null")
+    return "accel"
+
+
+def usb(kind, node, **identity):
+    folder = nodes.sysfs() / "devices/usb1" / node
+    write_tree(folder, {**identity, f"interface/{node}/dev": "0:0"})
+    (nodes.sysfs() / "class" / kind).mkdir(parents=True)
+    (nodes.sysfs() / "class" / kind / node).symlink_to(folder / "interface" / node)
+
+
+def test_a_missing_node_gets_the_sensors_and_the_rule(cli):
+    assert "Sensors found: none" in cli("run", "--device", "/dev/edgebear-absent").complaint
+    adxl382()
+    complaint = cli("run", "--device", "/dev/edgebear-absent").complaint
+    assert (
+        "There is no /dev/edgebear-absent. Sensors found: /dev/iio:device0 (adxl382, IIO accelerometer)." in complaint
+    )
+    assert 'ATTR{name}=="adxl382", SYMLINK+="edgebear-absent", GROUP="plugdev"' in complaint
+
+
+def test_a_tpu_is_named(cli):
+    device = claim_for("accel", "accel0")
+    complaint = cli("run", "--device", device).complaint
+    assert "is a TPU or an NPU" in complaint
+    assert 'SYMLINK+="vibration0"' in complaint
+
+
+def test_an_unreadable_node_is_named(cli, monkeypatch):
+    device = claim_for("iio", "iio:device3")
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    assert "may not read" in cli("run", "--device", device).complaint
+
+
+@pytest.mark.parametrize(("name", "cause"), [("pcmC31D7c", "cannot read hw:31,7"), ("controlC1", "no audio input")])
+def test_a_sound_node_is_opened_as_its_own_card(cli, need, name, cause):
+    need(importlib.util.find_spec("alsaaudio"), "the alsa extra")
+    assert cause in cli("run", "--device", claim_for("sound", name)).complaint
+
+
+def test_usb_sensors_are_found_and_their_own_text_cannot_break_a_rule():
+    usb("sound", "pcmC2D0c", idVendor="29da", idProduct="0001", product="333D01", serial='1", RUN+="/bin/evil')
+    usb("tty", "ttyACM0", idVendor="0483", idProduct="5740")
+    audio, serial = nodes.find_sensors()
+    assert (audio.node, audio.description, serial.node) == ("/dev/snd/pcmC2D0c", "333D01, USB audio", "/dev/ttyACM0")
+    assert 'ATTRS{idVendor}=="29da", ATTRS{idProduct}=="0001", ATTRS{serial}=="1???RUN????bin?evil", ' in audio.rule()

@@ -1,0 +1,173 @@
+import json
+import os
+import re
+import socket
+import subprocess
+from types import SimpleNamespace
+
+import pytest
+import requests
+from live import DAMAGED, RATE_HZ, SOUND, Running, Writer, eventually, free_port
+from playwright.sync_api import expect, sync_playwright
+from prometheus_client.parser import text_string_to_metric_families
+
+NAME = '<img src=x onerror="document.title=1">/pump #7'
+TOKEN = "a token of one's own"
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("served"), free_port()
+    common = f'rate = {RATE_HZ}\nrpm = 1797\nbearing = 6205\nlearn = "1s"\nmodels = ["mtl-cnn-lite"]\n'
+    sensors = f"[[sensor]]\ndevice = 'fan'\n{common}[[sensor]]\nname = '{NAME}'\ndevice = 'pump'\n{common}"
+    (folder / "plant.toml").write_text(f"http = {port}\nstate = 'state'\n{sensors}")
+    for name in ("fan", "pump"):
+        os.mkfifo(folder / name)
+    run, writers = Running("--config", folder / "plant.toml"), [Writer(folder / "fan"), Writer(folder / "pump")]
+    try:
+        run.until("ok", lambda verdict: verdict["sensor"] == NAME)
+        writers[1].samples = DAMAGED
+        run.until("danger", lambda verdict: verdict["fault"])
+        yield SimpleNamespace(url=f"http://127.0.0.1:{port}", port=port, run=run)
+    finally:
+        run.stop("kill")
+        for each in writers:
+            each.leave()
+
+
+def test_the_api(served):
+    def get(path, **query):
+        return requests.get(served.url + path, query)
+
+    assert [(each["sensor"], each["status"]) for each in get("/v1/verdicts").json()] == [
+        ("fan", "ok"),
+        (NAME, "danger"),
+    ]
+    assert get("/healthz").json() == {"ok": True, "problems": []}
+    changes = get("/v1/history", sensor=NAME, changes=True).json()
+    assert [changes[0]["status"], *(each["status"] for each in changes[-2:])] == ["danger", "ok", "learning"]
+    assert get("/v1/history", sensor=NAME, changes=True, before=changes[0]["id"], limit=1).json() == changes[1:2]
+    assert get("/v1/history", sensor="' OR 1 --").json() == []
+    assert get(f"/v1/waveforms/{changes[0]['waveform']}").content.startswith(b"RIFF")
+    assert (
+        get("/v1/waveforms/..%2Fstate.sqlite").status_code
+        == get("/v1/charts", sensor="a", channel="1").status_code
+        == 404
+    )
+    assert get("/v1/history", limit=10**9).json()["detail"].startswith("query.limit")
+    assert {"/v1/predict", "/v1/history", "/metrics"} < set(get("/openapi.json").json()["paths"])
+    assert requests.get(served.url, headers={"Host": "rebound.example"}).status_code == 421
+
+    samples = [sample for family in text_string_to_metric_families(get("/metrics").text) for sample in family.samples]
+    pump = {(each.name, each.labels.get("status")): each.value for each in samples if each.labels.get("sensor") == NAME}
+    assert (pump["edgebear_status", "danger"], pump["edgebear_status", "ok"]) == (1, 0)
+    assert pump["edgebear_rms_g", None] == pytest.approx(DAMAGED.std(), rel=0.1)
+    assert pump["edgebear_dropped_samples_total", None] == 0
+    assert {("edgebear_latency_seconds", None), ("edgebear_last_sample_age_seconds", None)} < set(pump)
+
+    body = {"samples": (9.80665 * DAMAGED).tolist(), "rate_hz": RATE_HZ, "unit": "m/s2", "rpm": 1797, "bearing": 6205}
+    verdict = requests.post(served.url + "/v1/predict", json=body).json()
+    assert (verdict["status"], verdict["fault"]["location"], list(verdict["models"])) == (
+        "warning",
+        "outer_race",
+        ["mtl-cnn-lite"],
+    )
+    assert verdict["levels"]["rms_g"] == pytest.approx(DAMAGED[-RATE_HZ:].std(), rel=0.001)
+
+    for content, status, cause in bad_requests():
+        answer = requests.post(served.url + "/v1/predict", content)
+        assert (answer.status_code, cause in answer.json()["detail"], len(answer.text) < 300) == (status, True, True), (
+            cause
+        )
+    with socket.create_connection(("127.0.0.1", served.port)) as client:  # refused before any of it is sent
+        client.sendall(b"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000000\r\n\r\n")
+        assert client.recv(99).startswith(b"HTTP/1.1 413")
+    heard = len(served.run.verdicts)
+    eventually(lambda: len(served.run.verdicts) > heard + 2)
+    assert "sensor_fault" not in {each["status"] for each in served.run.verdicts}
+
+
+def bad_requests():
+    def body(**changes):
+        return json.dumps({"samples": SOUND[:RATE_HZ].tolist(), "rate_hz": RATE_HZ} | changes)
+
+    yield b"\xff{", 422, "Invalid JSON"
+    yield "[" * 100_000, 422, "Invalid JSON"
+    yield "{}", 422, "samples: Field required"
+    yield body(samples=[0, float("nan")] * 9000), 422, "samples.1: Input should be a finite number"
+    yield body(samples=[1e300, 0]), 422, "samples.0"
+    yield body(samples=[[1, 2], [3, 4]]), 422, "samples.0"
+    yield body(samples=[0] * 300_001), 422, "at most 300000"
+    yield body(samples=[0.1, 0.2]), 422, "too short"
+    yield body(rate_hz=0), 422, "rate_hz"
+    yield body(rate_hz=10), 422, "over 60 s"
+    yield body(unit="mm"), 422, "unit"
+    yield body(rpms=1), 422, "rpms"
+    yield body(rpm=-1), 422, "rpm"
+    yield body(models=["/etc"]), 422, "Choose from mtl-cnn-lite"
+    yield iter([b" " * 1_000_000] * 9), 413, "over 8,000,000 bytes"
+
+
+def test_the_status_page_on_a_phone(served, program, tmp_path):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        page, problems, asked = browser.new_page(viewport={"width": 375, "height": 740}), [], []
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("console", lambda message: problems.append(message.text))
+        page.on("request", lambda request: asked.append(request.url))
+        page.goto(served.url)
+        expect.set_options(timeout=60_000)
+        pump, fan = page.locator("[data-status=danger]"), page.locator("[data-status=ok]")
+        expect(pump.locator(".name")).to_have_text(f"{NAME} · 1")
+        expect(pump).to_contain_text("outer-race tone")
+        assert pump.bounding_box()["y"] < fan.bounding_box()["y"]
+        pump.locator("summary").click()
+        expect(pump.locator("figcaption")).to_have_text(
+            [re.compile(each) for each in ("RMS", "limit", "Spectrum", "Envelope")]
+        )
+        expect(pump.locator("path.mark.outer_race")).to_have_count(3)
+        page.screenshot(path=tmp_path / "phone.png", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert (page.title(), page.locator("img").count(), problems) == ("edgebear", 0, [])
+        assert all(url.startswith(served.url) for url in asked)
+
+        page.context.set_offline(True)
+        expect(page.locator(".status")).to_have_text(["out of date"] * 2)
+        browser.close()
+
+
+def test_a_token_guards_every_route(running, tmp_path):
+    port = free_port()
+    (tmp_path / "token").write_text(f"{TOKEN}\n")
+    running("--device", "sim", "--pace", 1, "--http", port, EDGEBEAR_TOKEN_FILE=str(tmp_path / "token")).until()
+    for path in ("/", "/page.js", "/v1/verdicts", "/v1/history", "/healthz", "/metrics", "/openapi.json"):
+        url = f"http://127.0.0.1:{port}{path}"
+        logins = (
+            {},
+            {"auth": ("me", "wrong")},
+            {"auth": ("me", TOKEN)},
+            {"headers": {"Authorization": f"Bearer {TOKEN}"}},
+        )
+        assert [requests.get(url, **login).status_code for login in logins] == [401, 401, 200, 200]
+    assert requests.post(f"http://127.0.0.1:{port}/v1/predict", json={}).status_code == 401
+    listening = subprocess.run(["cat", "/proc/net/tcp"], capture_output=True, text=True, check=True).stdout
+    assert f"0100007F:{port:04X} 00000000:0000" in listening
+
+
+@pytest.mark.parametrize(
+    ("address", "token", "cause"),
+    [
+        ("0.0.0.0:8080", "", "needs a token"),
+        ("[::]:8080", "short", "needs a token"),
+        ("99999", "", "no address"),
+        (":80", "", "no address"),
+    ],
+)
+def test_an_address_that_may_not_be_served_is_refused(cli, monkeypatch, address, token, cause):
+    monkeypatch.setenv("EDGEBEAR_TOKEN", token)
+    assert cause in cli("run", "--device", "sim", "--http", address).complaint
+
+
+def test_a_port_that_is_taken_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "already in use" in cli("run", "--device", "sim", "--http", taken.getsockname()[1]).complaint
