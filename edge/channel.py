@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from edgebear.answers import Witness
 from edgebear.arrays import Floats
+from edgebear.bundle import Bundle
+from edgebear.familiarity import Normal
 from edgebear.health.options import MachineOptions
 from edgebear.monitor import Monitor, Reading
 from edgebear.state import Key
@@ -28,6 +30,10 @@ class Channel:
     """On the monotonic clock."""
     recent: tuple[Floats, ...] = ()
     """The latest unbroken signal."""
+
+    def normal(self, bundle: Bundle) -> Normal:
+        """This machine's, as that model sees it."""
+        return self.monitor.judge.memory.normals.setdefault(bundle.view, Normal()) if self.monitor else Normal()
 
     def show(self, verdict: Verdict) -> None:
         self.verdict, self.verdict_at_s = verdict, time.monotonic()

@@ -7,11 +7,12 @@ from edgebear.arrays import Floats
 from edgebear.feeds import Feed
 from edgebear.health.options import MachineOptions
 from edgebear.model import Model
+from edgebear.post import Post
 from edgebear.recording import Recording
 from edgebear.sources import Block, Source
 from edgebear.state import State
 from edgebear.verdict import Verdict
-from edgebear.watching import Post, Watcher
+from edgebear.watching import Watcher
 
 
 class Replay(Source):
@@ -29,6 +30,5 @@ class Replay(Source):
 
     def verdicts(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Verdict]:
         with closing(State(None)) as state:
-            yield from Watcher(
-                [Post(self.name, Feed(self), models, machine, self.name)], state, gives_notices=False
-            ).verdicts()
+            post = Post(self.name, Feed(self), models, machine, state, self.name)
+            yield from Watcher([post], state, gives_notices=False).verdicts()

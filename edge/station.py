@@ -20,11 +20,13 @@ from edgebear.model import Model, load_all, require_window
 from edgebear.outputs import Output, open_output
 from edgebear.outputs.printer import Printer
 from edgebear.plant import Plant, Sensor, parse_duration_s, parse_size_bytes
+from edgebear.post import Post
+from edgebear.readers import READERS
 from edgebear.recording import SignalOptions
 from edgebear.sources import LiveSource, Source, open_source
 from edgebear.state import LEAST_LIMIT_BYTES, LIMIT_BYTES, State
 from edgebear.verdict import Verdict
-from edgebear.watching import Post, Watcher
+from edgebear.watching import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -101,7 +103,7 @@ def run(plant: Plant, config: Path | None, form: str, only_changes: bool = False
         limit_bytes = parse_size_bytes(plant.state_limit) if plant.state_limit else LIMIT_BYTES
         state = stack.enter_context(closing(State(_state_folder(plant, config, sources), limit_bytes)))
         posts = [
-            _post(setup, source, [models[each] for each in setup.models], state, config is not None)
+            _post(setup, source, [models[each] for each in setup.models], state, config is not None, len(setups) == 1)
             for setup, source in zip(setups, sources, strict=True)
         ]
         watcher = Watcher(posts, state)
@@ -122,11 +124,11 @@ def run(plant: Plant, config: Path | None, form: str, only_changes: bool = False
 
 def _first_opening(setup: Setup, is_patient: bool) -> Source | None:
     device = setup.sensor.device
-    is_absent = not Path(device).exists() and device not in ("sim", "-") and not Path(device).suffix
+    may_appear = device.startswith("/dev/") or not (Path(device).exists() or Path(device).suffix.lower() in READERS)
     try:
         return open_source(device, setup.signal)
     except EdgebearError as error:
-        if not is_patient or not is_absent:
+        if not is_patient or not may_appear or device in ("sim", "-"):
             raise
         log.warning("%s is waited for. %s", setup.name, error)
         return None
@@ -145,18 +147,20 @@ def _state_folder(plant: Plant, config: Path | None, sources: list[Source | None
     return folder
 
 
-def _post(setup: Setup, source: Source | None, models: list[Model], state: State, is_patient: bool) -> Post:
+def _post(
+    setup: Setup, source: Source | None, models: list[Model], state: State, is_patient: bool, is_alone: bool
+) -> Post:
     name, machine = setup.sensor.name or (source.name if source else setup.name), setup.machine
     if source is None or isinstance(source, LiveSource):
         feed = LiveFeed(partial(open_source, setup.sensor.device, setup.signal), is_patient)
-        return Post(name, feed, models, machine, name)
+        return Post(name, feed, models, machine, state, name, is_alone=is_alone)
     known = source.machine
     learn_s = machine.learn_s or known.learn_s
     if not learn_s and source.span_s and not state.folder:  # it has only itself to learn from
         learn_s = min(max(REPLAY_LEARN_SHARE * source.span_s, LEAST_REPLAY_LEARN_S), LEARN_S)
     machine = replace(machine, rpm=machine.rpm or known.rpm, bearing=machine.bearing or known.bearing, learn_s=learn_s)
     state_name = name if is_patient or source.is_simulated else RECORDINGS
-    return Post(name, Feed(source), models, machine, state_name, source.is_simulated)
+    return Post(name, Feed(source), models, machine, state, state_name, source.is_simulated, is_alone)
 
 
 def _paced(verdicts: Iterator[Verdict], speed: float) -> Iterator[Verdict]:

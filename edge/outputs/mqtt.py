@@ -1,5 +1,6 @@
 """Publishes each channel's status, and every change of it, to an MQTT broker."""
 
+import contextlib
 import json
 import logging
 import os
@@ -16,8 +17,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from edgebear.credentials import secret
 from edgebear.errors import EdgebearError
+from edgebear.post import UNHEARD
 from edgebear.verdict import Verdict
-from edgebear.watching import UNHEARD, Watcher
+from edgebear.watching import Watcher
 
 log = logging.getLogger(__name__)
 
@@ -95,6 +97,8 @@ class MqttPublisher:
         wait_s = LAST_WAIT_S if sys.exc_info()[1] else LAST_WAIT_OF_REPLAY_S
         self._closing_by_s = time.monotonic() + wait_s
         self._thread.join(wait_s + TURN_S)
+        with contextlib.suppress(RuntimeError):  # if it is not connected, the broker has used the will
+            self._client.publish(self._online, "false", qos=1, retain=True).wait_for_publish(TURN_S * 2)
         self._client.disconnect()
         try:
             self._state.commit({})  # for the cursor
@@ -115,23 +119,22 @@ class MqttPublisher:
 
     def _run(self) -> None:
         while not self._is_out_of_time():
-            is_closing = self._closing_by_s is not None
-            if self._client.is_connected():
-                self._publish_statuses(is_closing)
-                if self._publish_changes():
-                    continue
-                if is_closing:
-                    self._client.publish(self._online, "false", qos=1, retain=True).wait_for_publish(LAST_WAIT_S)
-                    return
+            with contextlib.suppress(EdgebearError):  # the state's disk may fail for a while
+                is_closing = self._closing_by_s is not None
+                if self._client.is_connected():
+                    self._publish_statuses(is_closing)
+                    if self._publish_changes():
+                        continue
+                    if is_closing:
+                        return
             time.sleep(TURN_S)
 
     def _publish_statuses(self, is_closing: bool) -> None:
         now_s, published = time.monotonic(), self._published
         for key, verdict in list(self._latest.items()):
             last, at_s = published.get(key, (None, 0))
-            if last is verdict or (
-                last and last.status == verdict.status and now_s - at_s < STATUS_EVERY_S * (not is_closing)
-            ):
+            is_due = not last or last.status != verdict.status or is_closing or now_s - at_s >= STATUS_EVERY_S
+            if last is verdict or not is_due:
                 continue
             if not last and verdict.channel != UNHEARD:  # it may once have been absent, under that name
                 self._latest.pop((verdict.sensor, UNHEARD), None)

@@ -19,7 +19,6 @@ from edgebear.sources.base import Block, LiveSource
 USEFUL_RATE_HZ = 48_000
 # In the order of preference: the bytes that a sample takes, and the first of them that counts.
 FORMATS = {"S32_LE": (4, 1), "S24_3LE": (3, 0), "S24_LE": (4, 0), "S16_LE": (2, -1)}
-MOST_CHANNELS = 8  # more than this is a plug-in, which would give any number
 PERIOD_S, PERIODS = 0.05, 40
 
 
@@ -48,7 +47,9 @@ class AlsaSource(LiveSource):
     def _capture(self, alsaaudio: Any) -> Generator[Block, None, None]:
         options, opening = self._options, (alsaaudio.PCM_CAPTURE, alsaaudio.PCM_NONBLOCK)
         with closing(alsaaudio.PCM(*opening, device=self._pcm)) as probe:
-            offered, most_channels = probe.getformats(), max(probe.getchannels())
+            # A plug-in would offer any number of channels, and take minutes to list them.
+            channels = max(probe.getchannels()) if self._pcm.startswith("hw:") else options.interleaved_channels
+            offered = probe.getformats()
         if not (name := next((name for name in FORMATS if name in offered), None)):
             raise EdgebearError(
                 f"{self._pcm} offers only {', '.join(offered)}. Use an input with {', '.join(FORMATS)}."
@@ -56,7 +57,7 @@ class AlsaSource(LiveSource):
         rate_hz = round(options.rate_hz or USEFUL_RATE_HZ)
         wanted = {
             "rate": rate_hz,
-            "channels": most_channels if most_channels <= MOST_CHANNELS else options.interleaved_channels,
+            "channels": channels,
             "format": offered[name],
             "periodsize": round(PERIOD_S * rate_hz),
             "periods": PERIODS,

@@ -15,9 +15,10 @@ from edgebear.errors import EdgebearError
 from edgebear.outputs.http import charts, predicting
 from edgebear.outputs.http.access import guard
 from edgebear.outputs.http.metrics import Metrics
+from edgebear.post import Post
 from edgebear.state import Kind
 from edgebear.verdict import Verdict
-from edgebear.watching import Post, Watcher
+from edgebear.watching import Watcher
 from edgebear.waveforms import FOLDER, NAME_PATTERN
 
 STALE_S = 10
