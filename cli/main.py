@@ -1,5 +1,6 @@
 """The `edgebear` program."""
 
+import io
 import logging
 import sys
 
@@ -37,6 +38,8 @@ def main() -> None:
     log = logging.getLogger("edgebear")
     log.handlers, log.propagate = [logging.StreamHandler()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name may not fit the locale
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except UsageError as error:

@@ -21,7 +21,7 @@ RINGING_HZ = 1000
 RINGING_LIMIT_DB, LOW_BAND_LIMIT_DB = 6.0, 10.0
 RMS_LIMIT_DB, VELOCITY_LIMIT_DB = 6.0, 8.0
 TONAL_LIMIT_DB = 12.0  # as a change of speed can also move a tone onto a resonance
-FLAT_DB = 10.0
+FLAT_DB = 4.0  # a housing that is driven at all rings by more than this
 LOG_BIAS_DB = 2.51  # by which the mean of noise's log power falls short of the log of its mean
 
 

@@ -18,7 +18,7 @@ class Printer:
         self._output, self._only_changes, self._watcher = open_output(form), only_changes, watcher
         self._statuses: dict[tuple[str, str], str] = {}
         self._queue: queue.Queue[Verdict | None] = queue.Queue(BACKLOG)
-        self._error: OSError | None = None
+        self._error: Exception | None = None
         self._thread = threading.Thread(target=self._run, name="printer", daemon=True)
         self._thread.start()
 
@@ -49,5 +49,5 @@ class Printer:
                 try:
                     if not self._error:
                         self._output.send(verdict)
-                except OSError as error:
+                except Exception as error:  # the loop raises it
                     self._error = error

@@ -170,6 +170,12 @@ def test_the_live_view_keeps_names_as_text(cli, monkeypatch):
     assert all(text in screen.getvalue() for text in ("A simulated machine", "DANGER", "outer race", "Life left"))
 
 
+def test_a_name_that_the_locale_lacks_is_still_printed():
+    command = [sys.executable, "-m", "edgebear.cli", "run", "--device", "sim", "--name", "Lüfter", "--changes"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "ascii"}, capture_output=True, check=True)
+    assert done.stdout.count(rb"L\xfcfter") == 4
+
+
 def test_a_reader_that_leaves_causes_no_complaint():
     command = f"{sys.executable} -m edgebear.cli run --device sim --backend onnxruntime --json --pace 100 | head -n 1"
     done = subprocess.run(command, shell=True, capture_output=True, text=True, check=True)

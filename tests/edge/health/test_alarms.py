@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from helpers import RATE_HZ, judged, seconds_of, statuses
 
+from edgebear import readers
 from edgebear.health.judge import Judge
 from edgebear.health.life import LAW, Degradation
 from edgebear.health.memory import Memory
@@ -106,3 +107,14 @@ def test_snapshots_count_for_their_interval():
     judge = Judge(MachineOptions(learn_s=600), Memory(RATE_HZ, in_g=True))
     seen = [judge.judge(second[:2560], 60, is_snapshot=True).status for second in LEARNED[:12]]
     assert seen == ["learning"] * 9 + ["ok"] * 3
+
+
+@pytest.mark.data
+@pytest.mark.parametrize("rpm", [800, 1000, 1200])
+@pytest.mark.parametrize("fault", ["inner_race", "outer_race", "rolling_element"])
+def test_a_quiet_real_rig_is_running_and_its_damage_is_a_change(data, rpm, fault):
+    records = (readers.read(data / "uestc" / f"{name}_{rpm}.wav").samples[0] for name in ("healthy", fault))
+    seconds = [second for record in records for second in record[:260_000].reshape(13, -1)]
+    seen = [each.status for each in judged(seconds, 20_000, learn_s=8)[1]]
+    assert seen[:13] == ["learning"] * 7 + ["ok"] * 6
+    assert seen[-1] in ("warning", "danger")
