@@ -81,13 +81,13 @@ def gate_weights(trial: Trial) -> Figure:
     for seed, (column, tested) in enumerate(zip(grid.T, seeds, strict=True)):
         for axes, name in zip(column, names, strict=True):
             rows, snapshots = _in_order(tested, name)
-            for weights, (kernel, _) in zip(tested["probes"]["gate"][rows].T, EXPERT_KERNELS, strict=True):
-                axes.plot(snapshots, weights, ".", markersize=2, label=f"{kernel} x {kernel} expert")
-            axes.set(title=f"{name}, seed {seed}", ylim=(-0.02, 1.02))
+            experts = [f"{kernel} x {kernel} expert" for kernel, _ in EXPERT_KERNELS]
+            axes.stackplot(snapshots, tested["probes"]["gate"][rows].T, labels=experts)
+            axes.set(title=f"{name}, seed {seed}", ylim=(0, 1), xmargin=0)
         column[-1].set_xlabel("Snapshot")
     for axes in grid[:, 0]:
         axes.set_ylabel("Weight")
-    figure.legend(handles=grid[0, 0].lines, loc="outside upper center", ncols=len(EXPERT_KERNELS), markerscale=4)
+    figure.legend(handles=grid[0, 0].collections, loc="outside upper center", ncols=len(EXPERT_KERNELS))
     return figure
 
 

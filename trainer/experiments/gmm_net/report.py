@@ -60,7 +60,7 @@ def _scores(report: Report) -> None:
         accuracies = zip(STATES, PUBLISHED_ACCURACY.get(method, unpublished), strict=True)
         errors = zip(STATES, PUBLISHED_MSE.get(method, unpublished), strict=True)
         accuracy_rows.append([method, *(percent(trial.measure(accuracy(answers, n)), each) for n, each in accuracies)])
-        mse_rows.append([method, *(cell(trial.measure(life_mse(answers, n)), 4, each) for n, each in errors)])
+        mse_rows.append([method, *(cell(trial.measure(life_mse(answers, n)), 5, each) for n, each in errors)])
 
     report.text("## Table 1: accuracy and MSE")
     report.text("The test snapshots of a random 70/30 split of Bearing1_1 and Bearing1_3. Each seed draws its own.")
