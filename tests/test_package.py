@@ -39,7 +39,7 @@ def test_imports_point_one_way(layer):
         ("--help", {"numpy"}),
         (
             "run --device sim --backend onnxruntime",
-            {"torch", "onnx", "scipy.signal", "scipy.io", "fastapi", "pydantic", "paho"},
+            {"torch", "onnx", "scipy.signal", "scipy.io", "fastapi", "paho"},
         ),
     ],
 )

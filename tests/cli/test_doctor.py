@@ -1,3 +1,7 @@
+import re
+
+from live import adxl382
+
 from edgebear.backends.onnxruntime_cpu import OnnxRuntimeBackend
 
 
@@ -13,3 +17,8 @@ def test_a_back_end_that_is_wrong_fails_it(cli, monkeypatch):
     monkeypatch.setattr(OnnxRuntimeBackend, "run", lambda self, windows: run(self, windows * 0))
     finished = cli("doctor")
     assert (finished.status, finished.out.count("FAILED")) == (1, 12)
+
+
+def test_sensors_are_listed_with_their_rules(cli):
+    adxl382()
+    assert re.search(r'/dev/iio:device0 +adxl382, IIO accelerometer\n.*SYMLINK\+="accel0"', cli("doctor").out)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import vibration, write_wav
 
+import edgebear
 from edgebear import hardware
 from edgebear.bundle import Bundle, shipped_models
 
@@ -50,7 +51,8 @@ def test_data_calibrates_a_new_bundle_that_the_printed_command_runs(cli):
 def test_int8_calibrated_on_a_healthy_machine_still_sees_it_fail(cli):
     path = write_wav("pump.wav", vibration(6, 25_600, damage=0), 25_600)
     command = printed_command(cli("export", "gmm-net-lite", "--precision", "int8", "--data", path))
-    assert cli(*command, "--json").verdicts[-1]["models"]["gmm-net-lite"]["state"] == 2
+    model = edgebear.load(command[command.index("--model") + 1], precision="int8")
+    assert model.predict(vibration(0.1, 25_600, damage=1))["state"].argmax() == 2
 
 
 @pytest.mark.data
