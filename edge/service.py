@@ -9,7 +9,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from edgebear import backends, config, station
+from edgebear import backends, config, extras, station
 from edgebear.errors import EdgebearError
 from edgebear.outputs.http.server import TOKEN, Address
 from edgebear.outputs.mqtt import Broker
@@ -76,9 +76,10 @@ def files(plant: Plant, user: str | None) -> dict[str, str]:
         raise EdgebearError("A service has no standard input. Have the samples written to a FIFO, and name that.")
     if plant.mqtt is not None:
         Broker.parse(plant.mqtt)
-    plant = replace(
-        plant, backend=backends.choose(plant.backend or "auto", plant.precision)[0], state=plant.state or STATE
-    )
+    if plant.backend in (None, "auto") and (warning := extras.unused_gpu_warning()):
+        raise EdgebearError(f"{warning} Or pin the CPU with --backend onnxruntime.")
+    backend, _ = backends.choose(plant.backend or "auto", plant.precision)
+    plant = replace(plant, backend=backend, state=plant.state or STATE)
     return {PLANT: config.to_toml(plant), RULES: _rules(plant), UNIT: _unit(plant, user or _present_user())}
 
 

@@ -58,6 +58,11 @@ def test_the_units_command_runs_what_was_asked_on_a_pinned_back_end(cli):
     assert Path("state/state.sqlite").is_file()
 
 
+def test_a_gpus_owner_is_not_pinned_to_the_cpu_unawares(cli, bare_gpu):
+    assert "pip install" in cli("service", "--device", "sim").complaint
+    assert cli("service", "--device", "sim", "--backend", "onnxruntime").status == 0
+
+
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
