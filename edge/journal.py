@@ -67,7 +67,9 @@ class Journal:
             track.routine_at_s = verdict.offset_s
         track.status, track.milestones = verdict.status, milestones
         if not self.trouble:
-            self._due_s = min(self._due_s, time.monotonic() + wait_s * (len(self.waiting) < MOST_WAITING / 10))
+            may_wait = self._state.folder is not None and len(self.waiting) < MOST_WAITING / 10
+            if may_wait or self.waiting:  # without a folder there is no flash to spare
+                self._due_s = min(self._due_s, time.monotonic() + wait_s * may_wait)
 
     def write_if_due(self) -> None:
         """A disk that is full or failing stops no monitoring: what was to be written waits for it."""

@@ -44,5 +44,5 @@ def of_the_monitor(seconds: int) -> Iterator[Row]:
         growth_kb = (tracemalloc.get_traced_memory()[0] - before_bytes) / 1000
     finally:
         tracemalloc.stop()
-    measure = f"Growth of memory in {seconds / 60:.0f} more minutes"
+    measure = f"Growth of Python's memory in {seconds / 60:.0f} more minutes"
     yield Row(data, measure, f"{growth_kb:.0f} KB", f"under {MOST_GROWTH_KB} KB", growth_kb < MOST_GROWTH_KB)
