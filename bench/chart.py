@@ -4,12 +4,12 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from edgebear.bench.report import Report, Row
+from edgebear.bench.report import BenchReport, Row
 
 OUR_COLOUR, PEER_COLOUR = "#b45309", "#94a3b8"
 
 
-def draw(report: Report, path: Path) -> None:
+def draw(report: BenchReport, path: Path) -> None:
     rows = [row for row in report.rows if 1 in row.timings]
     devices: dict[str, list[Row]] = {}
     for row in rows:

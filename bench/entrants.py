@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from edgebear import backends
 from edgebear.arrays import Floats, Outputs
 from edgebear.bench import peers
 from edgebear.bench.subjects import Subject
-from edgebear.features import Features
-from edgebear.model import Model
-from edgebear.selfcheck import check_backend
+from edgebear.dsp.features import Features
+from edgebear.inference import backends
+from edgebear.inference.model import Model
+from edgebear.inference.selfcheck import check_backend
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def _cpu_features(features: Features, windows_g: Floats) -> Callable[[], object]
 def _cuda_features(features: Features, windows_g: Floats) -> Callable[[], object]:
     import cupy
 
-    from edgebear.features.cuda import CudaFeatures
+    from edgebear.dsp.features.cuda import CudaFeatures
 
     kernel, stream = CudaFeatures(features), cupy.cuda.Stream()
     on_device, result = cupy.asarray(windows_g), cupy.empty((len(windows_g), *features.shape), "float32")

@@ -8,9 +8,9 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from edgebear import hardware
 from edgebear.bench import power
 from edgebear.bench.entrants import Entrant
+from edgebear.system import hardware
 
 CALLS = 5
 

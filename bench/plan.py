@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from edgebear import backends
 from edgebear.bench import peers
 from edgebear.bench.entrants import Entrant
 from edgebear.bench.subjects import RIVALS_OF
-from edgebear.bundle import Bundle
+from edgebear.inference import backends
+from edgebear.inference.bundle import Bundle
 from edgebear.trainer.rivals import RIVALS
 
 FULL_BATCHES = (1, 16, 256)
@@ -15,7 +15,7 @@ RIVAL_RUNNERS = ("scipy+torch", "cupy+torch")
 
 
 @dataclass
-class Plan:
+class BenchPlan:
     bundles: list[Bundle]
     full: bool
     threads: int
@@ -31,9 +31,9 @@ class Plan:
         return any(bundle.manifest.architecture.kind == RIVALS_OF for bundle in self.bundles)
 
 
-def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: bool, threads: int) -> Plan:
+def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: bool, threads: int) -> BenchPlan:
     """`auto` takes every back end that can run. Peers run on whichever devices ours do."""
-    plan = Plan(bundles, full, threads)
+    plan = BenchPlan(bundles, full, threads)
     backends.choose(backend, precision)  # raises if there is nothing to time
     asked = list(backends.BACKENDS) if backend == "auto" else [backend]
     reasons = {name: backends.why_unavailable(name, precision) for name in asked}
@@ -52,7 +52,7 @@ def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: 
     return plan
 
 
-def _peer_entrants(plan: Plan, name: str, precision: str | None) -> list[Entrant]:
+def _peer_entrants(plan: BenchPlan, name: str, precision: str | None) -> list[Entrant]:
     entry = peers.PEERS[name]
     models = [bundle.reference for bundle in plan.bundles]
     if not entry.on_gpu:  # there, a light model is also held against its paper's network

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from edgebear import hardware
+from edgebear.system import hardware
 
 SETTLING_S, MEASURING_S, SAMPLING_S = 1.0, 0.5, 0.05  # NVML averages over the last second
 ROOT = Path("/")

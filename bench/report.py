@@ -55,7 +55,7 @@ class Size:
 
 
 @dataclass(frozen=True)
-class Report:
+class BenchReport:
     system: dict[str, str]
     packages: dict[str, str]
     power_mode: str | None

@@ -1,15 +1,15 @@
 """Parameters and file sizes. Imports no torch."""
 
-from edgebear.backends import engines
-from edgebear.backends.engine_cache import CachedEngine
-from edgebear.bench.plan import Plan
+from edgebear.bench.plan import BenchPlan
 from edgebear.bench.report import Size
 from edgebear.bench.subjects import Subject
-from edgebear.bundle import Bundle
+from edgebear.inference.backends import engines
+from edgebear.inference.backends.engine_cache import CachedEngine
+from edgebear.inference.bundle import Bundle
 from edgebear.trainer.rivals import RIVALS
 
 
-def of(plan: Plan) -> list[Size]:
+def of(plan: BenchPlan) -> list[Size]:
     sizes = [_of_bundle(bundle, plan) for bundle in plan.bundles]
     for name in RIVALS if plan.has_rivals else ():
         parameters = Subject.open(name).parameters
@@ -17,7 +17,7 @@ def of(plan: Plan) -> list[Size]:
     return sizes
 
 
-def _of_bundle(bundle: Bundle, plan: Plan) -> Size:
+def _of_bundle(bundle: Bundle, plan: BenchPlan) -> Size:
     graphs = {precision: bundle.graph(precision) for precision in bundle.manifest.graphs}
     engine_bytes = {}
     for precision, graph in graphs.items() if engines.can_build() else ():

@@ -18,9 +18,9 @@ import requests
 import typer
 from prometheus_client.parser import text_string_to_metric_families
 
-from edgebear.config import to_toml
-from edgebear.plant import Plant, Sensor
-from edgebear.simulation import Machine, Simulation
+from edgebear.config.plant import Plant, Sensor
+from edgebear.config.plant_file import to_toml
+from edgebear.sources.simulation import Machine, Simulation
 
 RATE_HZ, WRITES_PER_S, LOOP_S = 25_600, 10, 16
 DAY_S = 86_400

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.bundle import PLAIN_GRAPH, Bundle
+from edgebear.inference.bundle import PLAIN_GRAPH, Bundle
 from edgebear.trainer.rivals import RIVALS, Rival
 
 if TYPE_CHECKING:

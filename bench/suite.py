@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from edgebear import doctor
 from edgebear.bench import footprint, power, sizes, timing
 from edgebear.bench.entrants import Entrant, Running
-from edgebear.bench.plan import PAPER_MODEL_OF, Plan
-from edgebear.bench.report import Report, Row, Speedup, Timing
+from edgebear.bench.plan import PAPER_MODEL_OF, BenchPlan
+from edgebear.bench.report import BenchReport, Row, Speedup, Timing
 from edgebear.bench.subjects import Subject
 from edgebear.errors import first_line
+from edgebear.system import doctor
 
 WHOLE_S = 0.6  # spent on each row at each batch size, and half as much on its features
 DISTINCT_INPUTS = 4
@@ -19,14 +19,14 @@ PACE_S = 1.0  # as `run` gives verdicts
 
 
 class Suite:
-    def __init__(self, plan: Plan, announce: Callable[[str], object] = lambda step: None) -> None:
+    def __init__(self, plan: BenchPlan, announce: Callable[[str], object] = lambda step: None) -> None:
         self._plan, self._announce = plan, announce
         self._rows = {
             each: Row(each.model, each.runner, each.precision, each.is_peer, each.on_gpu) for each in plan.entrants
         }
         self._running: dict[Entrant, Running] = {}
 
-    def run(self, paced_windows: int = 0) -> Report:
+    def run(self, paced_windows: int = 0) -> BenchReport:
         for entrant in self._rows:
             self._start(entrant)
         for batch in self._plan.batches:
@@ -39,7 +39,7 @@ class Suite:
         order = list(dict.fromkeys(row.model for row in self._rows.values()))
         rows = sorted(self._rows.values(), key=lambda row: (not row.on_gpu, order.index(row.model), row.is_peer))
         system, packages, plan = doctor.describe_system(), doctor.package_versions(), self._plan
-        return Report(system, packages, power.power_mode(), plan.threads, rows, sizes.of(plan), plan.unavailable)
+        return BenchReport(system, packages, power.power_mode(), plan.threads, rows, sizes.of(plan), plan.unavailable)
 
     @contextmanager
     def _step(self, entrant: Entrant, step: str) -> Iterator[None]:

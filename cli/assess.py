@@ -16,7 +16,7 @@ def assess(
 ) -> None:
     """Score the monitor's verdicts on CWRU, PRONOSTIA and simulated machines, beside their targets."""
     from edgebear.bench.assessment import alarming, cost, lifetimes, locating, recognising
-    from edgebear.bench.assessment.rows import Row
+    from edgebear.bench.assessment.rows import AssessmentRow
     from edgebear.cli import display
     from edgebear.trainer.datasets import DATA_SETS
 
@@ -32,7 +32,7 @@ def assess(
             "cost": cost.of_the_monitor(seconds=min(150 * hours, 3600)),
         }
         task = progress.add_task("", total=len(parts) + hours)
-        rows: list[Row] = []
+        rows: list[AssessmentRow] = []
         for doing, part in parts.items():
             progress.update(task, description=doing)
             rows += part

@@ -29,11 +29,12 @@ def bench(
     json: options.Json = False,
 ) -> None:
     """Time the models beside their peers."""
-    from edgebear import extras
     from edgebear.bench.plan import make_plan
     from edgebear.bench.suite import Suite
-    from edgebear.bundle import Bundle, shipped_models
     from edgebear.cli import bench_tables, display
+    from edgebear.config.models import shipped_models
+    from edgebear.inference.bundle import Bundle
+    from edgebear.system import extras
 
     if backend != "tensorrt" and (warning := extras.unused_gpu_warning()):
         log.warning(warning)

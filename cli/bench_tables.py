@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from rich.table import Table
 
-from edgebear.bench.report import Report, Row
-from edgebear.bundle import PRECISIONS
+from edgebear.bench.report import BenchReport, Row
 from edgebear.cli import display
+from edgebear.inference.bundle import PRECISIONS
 
 
-def show(report: Report) -> None:
+def show(report: BenchReport) -> None:
     console = display.console()
     facts = report.system | {"Power mode": report.power_mode or "not known", "Threads": str(report.threads)}
     console.print("; ".join(f"{name}: {value}" for name, value in facts.items()), end="\n\n")
@@ -85,7 +85,7 @@ def _footprints(device: str, rows: list[Row]) -> Table:
     return _by_model(f"{device}: start-up, memory and power", rows, columns, caption)
 
 
-def _sizes(report: Report) -> Table:
+def _sizes(report: BenchReport) -> Table:
     columns = [f"{kind}\n{precision}" for kind in ("ONNX", "Engine") for precision in PRECISIONS]
     caption = "† A rival of GMM-Net, with random weights. Its size is that of the weights alone."
     has_rivals = any(size.random_weights for size in report.sizes)

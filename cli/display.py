@@ -12,7 +12,7 @@ from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progres
 from rich.table import Table
 from rich.text import Text
 
-from edgebear.manifest import Scores
+from edgebear.inference.manifest import Scores
 
 UNWRAPPED_WIDTH = 200
 

@@ -11,8 +11,8 @@ from edgebear.cli.settings import takes_signal
 from edgebear.errors import EdgebearError
 
 if TYPE_CHECKING:
-    from edgebear.manifest import Scores
-    from edgebear.recording import SignalOptions
+    from edgebear.config.signal import SignalOptions
+    from edgebear.inference.manifest import Scores
     from edgebear.trainer.evaluation import Evaluation
 
 log = logging.getLogger(__name__)
@@ -33,10 +33,10 @@ def evaluate(
     json: options.Json = False,
 ) -> None:
     """Score a model on what it was not trained on. Under another protocol, its design is trained anew."""
-    from edgebear import extras
-    from edgebear.bundle import Bundle
     from edgebear.cli import display
-    from edgebear.model import load
+    from edgebear.inference.bundle import Bundle
+    from edgebear.inference.model import load
+    from edgebear.system import extras
     from edgebear.trainer import evaluation, jobs
     from edgebear.trainer.designs import Design, published_split
     from edgebear.trainer.own.data import OwnData, is_own, protocol_of
@@ -62,7 +62,7 @@ def evaluate(
         loaded = load(model, backend, precision or "fp32")
         fold_jobs = (jobs.fold(fold, data, manifest.training.seed) for fold in folds)
 
-        from edgebear.allocation import keep_freed_memory
+        from edgebear.system.allocation import keep_freed_memory
         from edgebear.trainer import training
 
         keep_freed_memory(all_of_it=True)

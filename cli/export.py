@@ -11,9 +11,9 @@ from edgebear.cli import options
 from edgebear.cli.settings import takes_signal
 
 if TYPE_CHECKING:
-    from edgebear.bundle import Bundle
+    from edgebear.config.signal import SignalOptions
     from edgebear.export.exporting import Exported
-    from edgebear.recording import SignalOptions
+    from edgebear.inference.bundle import Bundle
 
 ROUTES = ("onnx", "torch-tensorrt")
 
@@ -28,9 +28,10 @@ def export(
     via: Annotated[str, typer.Option(help="The way to the engine: onnx or torch-tensorrt.")] = "onnx",
 ) -> None:
     """Write checked ONNX graphs, and build their TensorRT engines."""
-    from edgebear.bundle import PRECISIONS, Bundle, shipped_models
+    from edgebear.config.models import shipped_models
     from edgebear.errors import EdgebearError
     from edgebear.export import exporting, torch_tensorrt_route
+    from edgebear.inference.bundle import PRECISIONS, Bundle
     from edgebear.trainer.evidence import find_evidence
 
     for name, value, choices in (("precision", precision, PRECISIONS), ("route", via, ROUTES)):

@@ -6,7 +6,6 @@ import sys
 
 import typer
 
-from edgebear.allocation import keep_freed_memory
 from edgebear.cli import (
     analyze,
     assess,
@@ -23,6 +22,7 @@ from edgebear.cli import (
     train,
 )
 from edgebear.errors import EdgebearError
+from edgebear.system.allocation import keep_freed_memory
 
 app = typer.Typer(
     help="Bearing-health models that run on the machine itself.",

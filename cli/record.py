@@ -9,7 +9,7 @@ import typer
 
 from edgebear.cli import options, stopping
 from edgebear.cli.settings import takes_plant
-from edgebear.plant import Plant, parse_duration_s
+from edgebear.config.plant import Plant, parse_duration_s
 
 
 @takes_plant()
@@ -29,7 +29,7 @@ def record(
 ) -> None:
     """Record a sensor under a label, in the layout that `train` reads."""
     with stopping.on_sigterm():
-        from edgebear.capture import Capture
+        from edgebear.outputs.capture import Capture
 
         capture = Capture(plant, label, out, None if duration is None else parse_duration_s(duration))
         with suppress(KeyboardInterrupt):

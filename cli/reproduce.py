@@ -29,8 +29,8 @@ def reproduce(
     ] = None,
 ) -> None:
     """Rerun a paper's experiments, and write a report. Run it again to resume."""
-    from edgebear import extras
     from edgebear.cli import display
+    from edgebear.system import extras
     from edgebear.trainer.experiments import STUDIES
 
     for kind, given, known in (("paper", paper, STUDIES), ("recipe", recipe, RECIPES)):

@@ -14,7 +14,7 @@ def reset(
     sensor: Annotated[str | None, typer.Option(metavar="NAME", help="Which, if it holds several.")] = None,
 ) -> None:
     """Forget a machine's normal and its alarms, once it has a new bearing. The history stays."""
-    from edgebear.state import DATABASE, State
+    from edgebear.storage.database import DATABASE, State
 
     if not (state / DATABASE).is_file():
         raise EdgebearError(f"There is no state in {state}. Name the folder that `run` keeps it in.")

@@ -8,7 +8,7 @@ import typer
 
 from edgebear.cli import options, stopping
 from edgebear.cli.settings import takes_plant
-from edgebear.plant import Plant
+from edgebear.config.plant import Plant
 
 
 @takes_plant()
@@ -24,7 +24,7 @@ def run(
 ) -> None:
     """Give a verdict for each second of a signal."""
     with stopping.on_sigterm():
-        from edgebear.station import opened
+        from edgebear.outputs.station import opened
 
         form = "json" if json else "live" if sys.stdout.isatty() and not changes else "text"
         with opened(plant, config, form, changes) as station:

@@ -1,12 +1,13 @@
 """`edgebear service`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from edgebear.cli.settings import takes_plant
-from edgebear.plant import Plant
+from edgebear.config.plant import Plant
 
 
 @takes_plant()
@@ -17,12 +18,16 @@ def service(
     user: Annotated[str | None, typer.Option(metavar="NAME", help="Who runs it.", show_default="you")] = None,
 ) -> None:
     """Write a systemd unit and udev rules that keep `run` going, and show how to install them."""
-    from edgebear import service as deployment
     from edgebear.errors import EdgebearError
-    from edgebear.files import write_atomically
+    from edgebear.inference import backends
+    from edgebear.outputs import station
+    from edgebear.system import service as deployment
+    from edgebear.system.files import write_atomically
 
     if config and config.resolve() == (out / deployment.PLANT).resolve():
         raise EdgebearError(f"{config} would be written over. Choose another --out.")
+    station.check(plant)
+    plant = replace(plant, backend=backends.pin(plant.backend or "auto", plant.precision))
     for name, text in deployment.files(plant, user).items():
         write_atomically(out / name, text.encode())
     print(f"Wrote {out}. To install it:\n", *deployment.install_commands(plant, out), sep="\n")

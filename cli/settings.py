@@ -9,8 +9,8 @@ from typing import Annotated, Any, TypeAlias, get_args, get_origin
 
 import typer
 
+from edgebear.config.plant import Plant, Sensor
 from edgebear.errors import EdgebearError
-from edgebear.plant import Plant, Sensor
 
 Command: TypeAlias = Callable[..., None]
 
@@ -52,7 +52,7 @@ def takes_signal(command: Command) -> Command:
     """Fills a command's `signal`, which says how to read files."""
 
     def build(given: dict[str, Any]) -> dict[str, Any]:
-        from edgebear.recording import SignalOptions
+        from edgebear.config.signal import SignalOptions
 
         rate_hz, channels = given.pop("rate", None), tuple(given.pop("channels", ()))
         return {"signal": SignalOptions(rate_hz, channels=channels, **given)}
@@ -87,6 +87,6 @@ def _plant(config: Path | None, given: dict[str, Any]) -> Plant:
     if of_sensor:
         raise EdgebearError(f"With --config, {next(iter(of_sensor))!r} belongs in each [[sensor]] table of that file.")
 
-    from edgebear.config import read
+    from edgebear.config.plant_file import read
 
     return replace(read(config), **given)

@@ -13,9 +13,9 @@ from edgebear.cli.settings import takes_signal
 from edgebear.errors import EdgebearError
 
 if TYPE_CHECKING:
-    from edgebear.bundle import Bundle
+    from edgebear.config.signal import SignalOptions
     from edgebear.export.bundling import Contents
-    from edgebear.recording import SignalOptions
+    from edgebear.inference.bundle import Bundle
     from edgebear.trainer.jobs import Job
 
 log = logging.getLogger(__name__)
@@ -45,8 +45,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a model on your recordings, a public data set or `--data sim`, and write its bundle."""
-    from edgebear import extras
-    from edgebear.bundle import Bundle, claim_folder
+    from edgebear.inference.bundle import Bundle, claim_folder
+    from edgebear.system import extras
     from edgebear.trainer import jobs
     from edgebear.trainer.designs import find_design
     from edgebear.trainer.own.data import OwnData, is_own
@@ -74,8 +74,8 @@ def train(
 
 
 def _fit(name: str, job: "Job") -> "Contents":
-    from edgebear.allocation import keep_freed_memory
     from edgebear.cli import display
+    from edgebear.system.allocation import keep_freed_memory
     from edgebear.trainer import fitting, training
 
     keep_freed_memory(all_of_it=True)
@@ -98,7 +98,7 @@ def _fit(name: str, job: "Job") -> "Contents":
 
 def _show(bundle: "Bundle", job: "Job") -> None:
     from edgebear.cli import evaluate
-    from edgebear.model import Model
+    from edgebear.inference.model import Model
     from edgebear.trainer import evaluation
 
     test = Model(bundle, "onnxruntime", "fp32"), job.split

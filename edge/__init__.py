@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from edgebear.errors import EdgebearError
 
 if TYPE_CHECKING:
-    from edgebear.model import Model, load
+    from edgebear.inference.model import Model, load
 
 __all__ = ["EdgebearError", "Model", "load"]
 
@@ -17,7 +17,7 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 def __getattr__(name: str) -> Any:
     # Deferred, so that `edgebear --help` does not wait for NumPy.
     if name in ("Model", "load"):
-        from edgebear import model
+        from edgebear.inference import model
 
         return getattr(model, name)
     raise AttributeError(f"module 'edgebear' has no attribute {name!r}")

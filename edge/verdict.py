@@ -4,12 +4,21 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from edgebear.levels import Levels
-
 Status: TypeAlias = Literal["learning", "ok", "warning", "danger", "stopped", "sensor_fault"]
 ALARMS = ("warning", "danger")
 Answer: TypeAlias = dict[str, str | float | bool | None]
 """`familiar`, then each head's label or value, then `distance`."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    rms_g: float | None = None
+    peak_g: float | None = None
+    crest_factor: float | None = None
+    kurtosis: float | None = None
+    """3 for Gaussian noise, and more where there are impacts."""
+    velocity_rms_mm_s: float | None = None
+    iso_zone: str | None = None
 
 
 @dataclass(frozen=True)

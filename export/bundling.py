@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.backends.onnxruntime_cpu import GraphRunner
-from edgebear.bundle import CHECKS, graph_file
+from edgebear.dsp.features import Features
 from edgebear.errors import EdgebearError
 from edgebear.export import graphs, parity
 from edgebear.export.lint import lint
 from edgebear.export.scoring import Targets, agreement, score
-from edgebear.features import Features
-from edgebear.manifest import Graph, Manifest
-from edgebear.selfcheck import Checks
+from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
+from edgebear.inference.bundle import CHECKS, graph_file
+from edgebear.inference.manifest import Graph, Manifest
+from edgebear.inference.selfcheck import Checks
 
 CALIBRATION_WINDOWS, CALIBRATION_BATCH = 1024, 16
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ScoringData:
     """Real windows: some to calibrate on, and others to score on."""
 
     description: str
@@ -39,7 +39,7 @@ class Contents:
 
 
 def assemble(
-    manifest: Manifest, features: Features, trained: dict[str, bytes], evidence: Evidence, precisions: Iterable[str]
+    manifest: Manifest, features: Features, trained: dict[str, bytes], evidence: ScoringData, precisions: Iterable[str]
 ) -> Contents:
     """`trained` holds the files that training made, the FP32 graph among them."""
     fp32 = trained[graph_file("fp32")]

@@ -6,17 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgebear import extras, hardware
-from edgebear.backends import engines
-from edgebear.backends.engine_cache import CachedEngine
-from edgebear.bundle import LIKENESS, PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
 from edgebear.errors import EdgebearError
 from edgebear.export import parity
-from edgebear.export.bundling import Evidence, assemble
+from edgebear.export.bundling import ScoringData, assemble
 from edgebear.export.lint import lint
-from edgebear.files import write_atomically
-from edgebear.model import Model
-from edgebear.selfcheck import Checks
+from edgebear.inference.backends import engines
+from edgebear.inference.backends.engine_cache import CachedEngine
+from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
+from edgebear.inference.model import Model
+from edgebear.inference.selfcheck import Checks
+from edgebear.system import extras, hardware
+from edgebear.system.files import write_atomically
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def require_gpu_packages() -> None:
         raise EdgebearError(message)
 
 
-def recalibrate(bundle: Bundle, precision: str, evidence: Evidence, folder: Path) -> Bundle:
+def recalibrate(bundle: Bundle, precision: str, evidence: ScoringData, folder: Path) -> Bundle:
     """A new bundle in `folder`, with this precision's graph made and scored on the user's data."""
     kept = (WEIGHTS, LIKENESS, graph_file("fp32"), PLAIN_GRAPH)
     trained = {name: bundle.read(name) for name in kept if name in bundle.manifest.sha256}

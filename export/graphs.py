@@ -11,7 +11,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from edgebear.arrays import Floats
-from edgebear.bundle import INPUT_NAME
+from edgebear.inference.bundle import INPUT_NAME
 
 OPSET = 18
 IR_VERSION = 9  # which every TensorRT from 10.3 and every ONNX Runtime from 1.20 reads

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from edgebear.bundle import INPUT_NAME
 from edgebear.export.graphs import IR_VERSION, WEIGHTED_OPERATORS, annotated_parts
+from edgebear.inference.bundle import INPUT_NAME
 
 OPSETS = (17, 18)
 ALLOWED_OPERATORS = {

@@ -11,11 +11,11 @@ from onnx.reference import ReferenceEvaluator
 from onnx.reference.op_run import OpRun
 
 from edgebear.arrays import Floats, Outputs
-from edgebear.backends.onnxruntime_cpu import GraphRunner
-from edgebear.bundle import INPUT_NAME
-from edgebear.features import Features
-from edgebear.manifest import Scores
-from edgebear.selfcheck import deviation
+from edgebear.dsp.features import Features
+from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
+from edgebear.inference.bundle import INPUT_NAME
+from edgebear.inference.manifest import Scores
+from edgebear.inference.selfcheck import deviation
 
 # On real data, against FP32.
 MOST_POINTS_LOST = {"fp32": 0.0, "fp16": 0.1, "int8": 0.5}

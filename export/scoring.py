@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgebear.arrays import Outputs
-from edgebear.manifest import Head, Scores
+from edgebear.inference.manifest import Head, Scores
 
 Targets: TypeAlias = Mapping[str, NDArray[Any]]
 """By head: the index of each window's label, or its value."""

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from edgebear import extras, hardware
-from edgebear.backends.engines import LARGEST_BATCH
 from edgebear.errors import EdgebearError
+from edgebear.inference.backends.engines import LARGEST_BATCH
+from edgebear.system import extras, hardware
 
 
 def require_route(precision: str) -> None:

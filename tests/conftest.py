@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from edgebear import hardware
 from edgebear.cli.main import main
+from edgebear.system import hardware
 
 
 def missing(what):

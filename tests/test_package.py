@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from live import free_port
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["edge", "export", "trainer", "bench", "cli"]
+EDGE_FOLDERS = ["config", "dsp", "system", "readers", "sources", "inference", "health", "storage", "runtime", "outputs"]
 
 
 def imports(path):
@@ -32,6 +34,28 @@ def test_imports_point_one_way(layer):
         assert not [name for name in imports(path) if f"{name}.".startswith(tuple(f"{each}." for each in forbidden))], (
             path
         )
+
+
+@pytest.mark.parametrize("folder", EDGE_FOLDERS)
+def test_the_folders_of_edge_import_one_way(folder):
+    later = tuple(f"edgebear.{each}." for each in EDGE_FOLDERS[EDGE_FOLDERS.index(folder) + 1 :])
+    paths = list((ROOT / "edge" / folder).rglob("*.py"))
+    assert paths
+    for path in paths:
+        assert not [name for name in imports(path) if f"{name}.".startswith(later)], path
+
+
+def test_every_folder_of_edge_has_a_place_in_that_order():
+    assert {path.parent.name for path in ROOT.glob("edge/*/__init__.py")} == set(EDGE_FOLDERS)
+    folders = tuple(f"edgebear.{each}." for each in EDGE_FOLDERS)
+    for path in set(ROOT.glob("edge/*.py")) - {ROOT / "edge/__init__.py"}:
+        assert not [name for name in imports(path) if f"{name}.".startswith(folders)], path
+
+
+def test_no_two_classes_share_a_name():
+    trees = [ast.parse(path.read_text()) for layer in LAYERS for path in (ROOT / layer).rglob("*.py")]
+    names = Counter(node.name for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef))
+    assert not [name for name, count in names.items() if count > 1]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +108,7 @@ def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, so
         lines = run(tools / "edgebear", "run", "--device", "sim", "--json", cwd=empty).splitlines()
         assert json.loads(lines[-1])["offset_s"] == 120
         run(tools / "edgebear", "analyze", "sim", cwd=empty)
-        run(tools / "python", "-c", "from edgebear.features import Mdfvi; assert Mdfvi().kernel.source", cwd=empty)
+        run(tools / "python", "-c", "from edgebear.dsp.features import Mdfvi; assert Mdfvi().kernel.source", cwd=empty)
         remedy = run(tools / "edgebear", "doctor", cwd=empty).rpartition("Run: ")[2].replace("[train]", "[bench]")
         plan = json.loads(run(*shlex.split(remedy), "--dry-run", "--quiet", "--report", "-", cwd=empty))
         assert {each["metadata"]["name"] for each in plan["install"]} & {"edgebear", "matplotlib"} == {"matplotlib"}

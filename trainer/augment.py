@@ -5,7 +5,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from edgebear.arrays import Floats
-from edgebear.resampling import resample
+from edgebear.dsp.resampling import resample
 from edgebear.trainer.designs import Recipe
 
 RESPONSE_BANDS = 128

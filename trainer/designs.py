@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from edgebear import features
+from edgebear.dsp.features import Extractor, Mdfvi, Spectra, Spectrogram
 from edgebear.errors import EdgebearError
-from edgebear.features import Extractor, Mdfvi, Spectra, Spectrogram
-from edgebear.manifest import Head, Manifest, Part
+from edgebear.inference.manifest import Head, Manifest, Part, build_features
 from edgebear.trainer import own
 from edgebear.trainer.datasets import DATA_SETS, wear
 from edgebear.trainer.datasets.simulated import SIMULATED
@@ -53,7 +52,7 @@ class Design:
     def of(cls, manifest: Manifest) -> "Design":
         """The one that a bundle was trained to."""
         training = manifest.training
-        extract, recipe = features.build(manifest.features), Recipe(**training.recipe)
+        extract, recipe = build_features(manifest.features), Recipe(**training.recipe)
         return cls(training.data_set, training.protocol, extract, manifest.architecture, recipe)
 
     @property

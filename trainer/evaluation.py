@@ -7,8 +7,8 @@ import numpy as np
 
 from edgebear.arrays import Outputs, join
 from edgebear.export.scoring import confusion, score
-from edgebear.manifest import Head, Label, Scores
-from edgebear.model import Model
+from edgebear.inference.manifest import Head, Label, Scores
+from edgebear.inference.model import Model
 from edgebear.trainer import own
 from edgebear.trainer.augment import add_noise
 from edgebear.trainer.examples import Split

@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from edgebear import readers
-from edgebear.bundle import Bundle
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.export.bundling import Evidence
-from edgebear.manifest import Training
-from edgebear.recording import SignalOptions
+from edgebear.export.bundling import ScoringData
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.manifest import Training
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.designs import published_split
 from edgebear.trainer.examples import Split
@@ -19,12 +19,12 @@ from edgebear.trainer.own.data import OwnData
 UNLABELLED_WINDOWS = 2048
 
 
-def evidence_from_split(split: Split, training: Training) -> Evidence:
+def evidence_from_split(split: Split, training: Training) -> ScoringData:
     description = f"{len(split.test):,} test windows of {training.data_set}, {training.protocol} protocol"
-    return Evidence(description, split.training.windows_g, split.test.windows_g, split.test.targets)
+    return ScoringData(description, split.training.windows_g, split.test.windows_g, split.test.targets)
 
 
-def find_evidence(bundle: Bundle, path: Path, options: SignalOptions) -> Evidence:
+def find_evidence(bundle: Bundle, path: Path, options: SignalOptions) -> ScoringData:
     """The kind of data that the model was trained on, with its labels, or else any recording or folder of them."""
     manifest, data_set = bundle.manifest, bundle.manifest.training.data_set
     if path.is_dir() and data_set in DATA_SETS and DATA_SETS[data_set].is_published(path):
@@ -48,4 +48,4 @@ def find_evidence(bundle: Bundle, path: Path, options: SignalOptions) -> Evidenc
             f"{length / manifest.rate_hz:.2f} s. Give longer recordings, of every condition."
         )
     test_g = np.ascontiguousarray(windows_g[1::2])
-    return Evidence(f"{len(test_g):,} unlabelled windows, against FP32's answers", windows_g[::2], test_g, None)
+    return ScoringData(f"{len(test_g):,} unlabelled windows, against FP32's answers", windows_g[::2], test_g, None)

@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from edgebear.arrays import Floats, Outputs
+from edgebear.dsp.features import Extractor
 from edgebear.export.scoring import score
-from edgebear.features import Extractor
-from edgebear.manifest import Head, Scores
+from edgebear.inference.manifest import Head, Scores
 from edgebear.trainer.augment import Augmenter
 from edgebear.trainer.designs import Recipe
 from edgebear.trainer.examples import Examples

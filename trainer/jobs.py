@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from edgebear.bundle import Bundle
 from edgebear.errors import EdgebearError
-from edgebear.manifest import Head
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.manifest import Head
 from edgebear.trainer.designs import Design
 from edgebear.trainer.examples import Split
 

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from edgebear.manifest import Head, Part
+from edgebear.inference.manifest import Head, Part
 
 GATES = {"lstm": 4, "gru": 3}
 

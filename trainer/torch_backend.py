@@ -9,8 +9,8 @@ from cupy.cuda import MemoryPointer, Stream, UnownedMemory, runtime
 from torch import Tensor
 
 from edgebear.arrays import Floats, Outputs
-from edgebear.backends.cuda_pipeline import CudaPipeline, Enqueue
-from edgebear.bundle import Bundle
+from edgebear.inference.backends.cuda_pipeline import CudaPipeline, Enqueue
+from edgebear.inference.bundle import Bundle
 from edgebear.trainer.cuda_layers import SideStreams, adapt
 from edgebear.trainer.networks import load_network
 from edgebear.trainer.networks.base import DTYPES, activate, best_layout, move

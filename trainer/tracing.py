@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import torch
 
-from edgebear.bundle import INPUT_NAME
 from edgebear.export.graphs import OPSET, tidy
+from edgebear.inference.bundle import INPUT_NAME
 from edgebear.trainer.networks.base import Served
 
 

@@ -9,13 +9,13 @@ import numpy as np
 import safetensors.torch
 import torch
 
-from edgebear import features
-from edgebear.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
+from edgebear.dsp import features
 from edgebear.errors import EdgebearError
 from edgebear.export.bundling import Contents, assemble
-from edgebear.familiarity import Likeness, signatures, spread_db
-from edgebear.manifest import Manifest, Training
-from edgebear.model import Model, load
+from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
+from edgebear.inference.manifest import Manifest, Training, build_features, describe_features
+from edgebear.inference.model import Model, load
+from edgebear.inference.novelty import Likeness, signatures, spread_db
 from edgebear.trainer.evidence import evidence_from_split
 from edgebear.trainer.examples import Split
 from edgebear.trainer.fitting import Epoch, fit
@@ -26,7 +26,7 @@ from edgebear.trainer.tracing import trace
 
 def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: Iterable[str] = PRECISIONS) -> Contents:
     design, split, seed = job.design, job.split, job.seed
-    extract = features.build(features.describe(design.features))
+    extract = build_features(describe_features(design.features))
     torch.manual_seed(seed)
     network = build_network(design.architecture, extract.shape, job.heads)
     if job.start:
@@ -44,7 +44,7 @@ def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: 
         parameters=sum(weights.numel() for weights in network.parameters()),
         rate_hz=job.rate_hz,
         window_samples=extract.window_samples,
-        features=features.describe(extract),
+        features=describe_features(extract),
         heads=job.heads,
         training=Training(
             design.data_set, design.protocol, seed, asdict(design.recipe), len(split.training), levels, job.seen

@@ -8,11 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edgebear.bench.assessment.plant import SHIFT_S, Installation
-from edgebear.bench.assessment.rows import Row
-from edgebear.health.options import MachineOptions
-from edgebear.model import load
-from edgebear.readers.pronostia import RATE_HZ
-from edgebear.replaying import Replay
+from edgebear.bench.assessment.rows import AssessmentRow
+from edgebear.config.machine import MachineOptions
+from edgebear.inference.model import load
+from edgebear.readers.text.pronostia import RATE_HZ
+from edgebear.runtime.replaying import Replay
 from edgebear.trainer.datasets import pronostia
 from edgebear.verdict import ALARMS
 
@@ -24,7 +24,7 @@ VOTES = 5
 Flags = NDArray[np.bool_]
 
 
-def on_pronostia(folder: Path) -> Iterator[Row]:
+def on_pronostia(folder: Path) -> Iterator[AssessmentRow]:
     """Beside two other rules for a warning, each with 3 of 5 snapshots."""
     model, statuses, by_rms, by_distance = load(WATCHING_MODEL, "onnxruntime"), [], [], []
     for name in pronostia.whole_runs(folder):
@@ -42,19 +42,23 @@ def on_pronostia(folder: Path) -> Iterator[Row]:
     timely = sum(lead_s >= DANGER_LEAD_S for lead_s in leads_s)
     early = sum(each[: len(each) // 2].any() for each in dangers)
     measure = "Danger unbroken for the last 2 min; in the first half"
-    yield Row(data, measure, f"{timely}; {early}", f"{count}; 0", timely == count and not early)
-    yield Row(data, "Shortest and longest lead of danger", f"{min(leads_s) / 60:.1f}; {max(leads_s) / 60:.0f} min")
+    yield AssessmentRow(data, measure, f"{timely}; {early}", f"{count}; 0", timely == count and not early)
+    yield AssessmentRow(
+        data, "Shortest and longest lead of danger", f"{min(leads_s) / 60:.1f}; {max(leads_s) / 60:.0f} min"
+    )
 
     measure = "Warning unbroken for the last 10 min; first quarter in alarm"
     warned, early_share = _warnings([np.isin(each, ALARMS) for each in statuses])
     least = round(count * 6 / 7)
     met = warned >= least and early_share <= EARLY_SHARE
-    yield Row(data, measure, f"{warned}; {early_share:.1%}", f"{least} or more; {EARLY_SHARE:.0%} or less", met)
+    yield AssessmentRow(
+        data, measure, f"{warned}; {early_share:.1%}", f"{least} or more; {EARLY_SHARE:.0%} or less", met
+    )
     for rule, flags in (("twice the baseline RMS", by_rms), (f"{model.name}'s distance over 1", by_distance)):
-        yield Row(data, f"The same by {rule}", "{}; {:.1%}".format(*_warnings(flags)))
+        yield AssessmentRow(data, f"The same by {rule}", "{}; {:.1%}".format(*_warnings(flags)))
 
 
-def on_healthy(hours: int, on_hour: Callable[[], object]) -> Iterator[Row]:
+def on_healthy(hours: int, on_hour: Callable[[], object]) -> Iterator[AssessmentRow]:
     """Each machine is watched for an hour, of which it learns for ten minutes."""
     alarmed = located = stopped = faulty = 0
     for each in map(Installation.draw, range(hours)):
@@ -65,8 +69,10 @@ def on_healthy(hours: int, on_hour: Callable[[], object]) -> Iterator[Row]:
             faulty += verdict.status == "sensor_fault"
         on_hour()
     data = f"{hours} simulated healthy hours"
-    yield Row(data, "Seconds in alarm; with damage located", f"{alarmed}; {located}", "0; 0", not alarmed + located)
-    yield Row(data, "Seconds stopped; with a sensor fault", f"{stopped:,}; {faulty}")
+    yield AssessmentRow(
+        data, "Seconds in alarm; with damage located", f"{alarmed}; {located}", "0; 0", not alarmed + located
+    )
+    yield AssessmentRow(data, "Seconds stopped; with a sensor fault", f"{stopped:,}; {faulty}")
 
 
 def _voted(flags: Flags) -> Flags:

@@ -5,20 +5,20 @@ import tracemalloc
 from collections.abc import Iterator
 from itertools import cycle, islice
 
-from edgebear import hardware
-from edgebear.bench.assessment.rows import Row
-from edgebear.bundle import DEFAULT_MODELS
-from edgebear.health.options import MachineOptions
-from edgebear.model import load_all
-from edgebear.replaying import Replay
-from edgebear.simulation import Machine, Simulation
+from edgebear.bench.assessment.rows import AssessmentRow
+from edgebear.config.machine import MachineOptions
+from edgebear.config.models import DEFAULT_MODELS
+from edgebear.inference.model import load_all
+from edgebear.runtime.replaying import Replay
+from edgebear.sources.simulation import Machine, Simulation
+from edgebear.system import hardware
 
 RATE_HZ, LOOP_S = 25_600, 32
 LEARN_S = 3600  # which gives the longest persistence, and so the most work
 LEAST_SPEED, MOST_GROWTH_KB = 200, 64
 
 
-def of_the_monitor(seconds: int) -> Iterator[Row]:
+def of_the_monitor(seconds: int) -> Iterator[AssessmentRow]:
     """The bearing is damaged, which gives the diagnosis most to do. Making the signal is not timed."""
     simulation, models = Simulation(Machine(), RATE_HZ, seed=0), load_all(DEFAULT_MODELS, "onnxruntime", None, 1)
     loop = [simulation.advance(RATE_HZ, damage=0.05) for _ in range(LOOP_S)]
@@ -34,7 +34,9 @@ def of_the_monitor(seconds: int) -> Iterator[Row]:
     advance()
     speed = 2 * (seconds // LOOP_S * LOOP_S) / (time.process_time() - start_s)
     data = f"Cost at {RATE_HZ / 1000:g} kHz, one core of {hardware.cpu_name()}"
-    yield Row(data, "Times faster than real time", f"{speed:,.0f}", f"{LEAST_SPEED} or more", speed >= LEAST_SPEED)
+    yield AssessmentRow(
+        data, "Times faster than real time", f"{speed:,.0f}", f"{LEAST_SPEED} or more", speed >= LEAST_SPEED
+    )
 
     tracemalloc.start()
     try:
@@ -45,4 +47,4 @@ def of_the_monitor(seconds: int) -> Iterator[Row]:
     finally:
         tracemalloc.stop()
     measure = f"Growth of Python's memory in {seconds / 60:.0f} more minutes"
-    yield Row(data, measure, f"{growth_kb:.0f} KB", f"under {MOST_GROWTH_KB} KB", growth_kb < MOST_GROWTH_KB)
+    yield AssessmentRow(data, measure, f"{growth_kb:.0f} KB", f"under {MOST_GROWTH_KB} KB", growth_kb < MOST_GROWTH_KB)

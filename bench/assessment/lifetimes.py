@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from edgebear.bench.assessment.alarming import INTERVAL_S, LEARN_S
-from edgebear.bench.assessment.rows import Row
+from edgebear.bench.assessment.rows import AssessmentRow
+from edgebear.config.machine import MachineOptions
 from edgebear.health.judge import Judge
 from edgebear.health.life import Degradation, Law
 from edgebear.health.memory import Memory
-from edgebear.health.options import MachineOptions
-from edgebear.readers.pronostia import RATE_HZ
+from edgebear.readers.text.pronostia import RATE_HZ
 from edgebear.trainer.datasets import pronostia
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -46,12 +46,12 @@ class Decline:
     left_s: Values
 
 
-def on_pronostia(folder: Path) -> Iterator[Row]:
+def on_pronostia(folder: Path) -> Iterator[AssessmentRow]:
     declines = {name: decline_of(follow(path)) for name, path in pronostia.whole_runs(folder).items()}
     declines = {name: decline for name, decline in declines.items() if decline.degradations}
     data = "Remaining life, each bearing held out"
     if len(declines) < 3:
-        yield Row(data, "Not run", "needs three bearings")
+        yield AssessmentRow(data, "Not run", "needs three bearings")
         return
     held, trivially_held, scores_s, trivial_scores_s = [], [], [], []
     for name, decline in declines.items():
@@ -67,12 +67,14 @@ def on_pronostia(folder: Path) -> Iterator[Row]:
     series = (held, trivially_held, scores_s, trivial_scores_s)
     share, trivial_share, score_s, trivial_s = (np.concatenate(each).mean() for each in series)
     measure, met = "Truth in the interval (trivial)", bool(share >= LEAST_COVERAGE)
-    yield Row(data, measure, f"{share:.0%} ({trivial_share:.0%})", f"{LEAST_COVERAGE:.0%} or more", met)
+    yield AssessmentRow(data, measure, f"{share:.0%} ({trivial_share:.0%})", f"{LEAST_COVERAGE:.0%} or more", met)
     measure = "Interval score (trivial)"
-    yield Row(data, measure, f"{score_s:,.0f} s ({trivial_s:,.0f})", "under trivial", bool(score_s < trivial_s))
+    yield AssessmentRow(
+        data, measure, f"{score_s:,.0f} s ({trivial_s:,.0f})", "under trivial", bool(score_s < trivial_s)
+    )
     share, trivial_share, score_s, trivial_s = (np.mean([part.mean() for part in each]) for each in series)
     measured = f"{share:.0%} ({trivial_share:.0%}); {score_s:,.0f} s ({trivial_s:,.0f})"
-    yield Row(data, "Both, with each bearing counting once", measured)
+    yield AssessmentRow(data, "Both, with each bearing counting once", measured)
     yield on_challenge(folder, declines)
 
 
@@ -115,13 +117,13 @@ def challenge_score(left_s: float, estimate_s: float) -> float:
     return math.pow(0.5, early_percent / 20 if early_percent > 0 else -early_percent / 5)
 
 
-def on_challenge(folder: Path, declines: Mapping[str, Decline]) -> Row:
+def on_challenge(folder: Path, declines: Mapping[str, Decline]) -> AssessmentRow:
     """Fitted to the learning set alone. Where there is no estimate yet, the trivial one stands in."""
     data = "PHM 2012 test set"
     found = [path for path in folder.rglob(f"{pronostia.SHORTENED_SET}/Bearing*") if path.name in CHALLENGE_LEFT_S]
     learning = [decline for name, decline in declines.items() if name not in CHALLENGE_LEFT_S]
     if not found or not learning:
-        return Row(data, "Not run", f"needs {pronostia.SHORTENED_SET} and Learning_set")
+        return AssessmentRow(data, "Not run", f"needs {pronostia.SHORTENED_SET} and Learning_set")
     law, trivial_s = fit_law(learning), trivial_quantiles_s(learning)[1]
     ends = [(CHALLENGE_LEFT_S[path.name], follow(path)[-1]) for path in found]
     score = np.mean(
@@ -129,7 +131,7 @@ def on_challenge(folder: Path, declines: Mapping[str, Decline]) -> Row:
     )
     trivial = np.mean([challenge_score(left_s, trivial_s) for left_s, _ in ends])
     estimated = sum(end is not None for _, end in ends)
-    return Row(
+    return AssessmentRow(
         data, "Score (trivial); bearings with an estimate", f"{score:.3f} ({trivial:.3f}); {estimated} of {len(ends)}"
     )
 

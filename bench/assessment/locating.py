@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgebear import readers
-from edgebear.bearings import CATALOGUE
 from edgebear.bench.assessment.plant import Installation
-from edgebear.bench.assessment.rows import Row
-from edgebear.health.options import MachineOptions
-from edgebear.replaying import Replay
+from edgebear.bench.assessment.rows import AssessmentRow
+from edgebear.config.bearings import CATALOGUE
+from edgebear.config.machine import MachineOptions
+from edgebear.runtime.replaying import Replay
 from edgebear.trainer.datasets import cwru
 
 RPM_BY_LOAD = (1797, 1772, 1750, 1730)
@@ -17,7 +17,7 @@ CONDITIONS = {"": (1, None), ", rpm 2% high": (1.02, None), ", rpm 2% low": (0.9
 SIMULATED_S, SIMULATED_DAMAGE = 16, 0.05
 
 
-def on_cwru(folder: Path) -> Iterator[Row]:
+def on_cwru(folder: Path) -> Iterator[AssessmentRow]:
     """A location counts as right if the last verdict has it, and as wrong if any verdict has another."""
     records = [
         (fault, rpm, readers.read(cwru.find_record(folder, first + load)))
@@ -33,7 +33,7 @@ def on_cwru(folder: Path) -> Iterator[Row]:
             right += fault.endswith("race") and named[-1] == fault
             wrong += fault != "healthy" and bool(set(named) - {fault, None})
             in_healthy += fault == "healthy" and any(named)
-        yield Row(
+        yield AssessmentRow(
             f"CWRU{title}",
             "Right race, of 24; wrong, of 36; in 4 healthy",
             f"{right}; {wrong}; {in_healthy}",
@@ -42,14 +42,16 @@ def on_cwru(folder: Path) -> Iterator[Row]:
         )
 
 
-def on_simulated(machines: int) -> Iterator[Row]:
+def on_simulated(machines: int) -> Iterator[AssessmentRow]:
     for fault in CATALOGUE["6205"].fault_orders:
         right = wrong = 0
         for each in map(Installation.draw, range(machines)):
             named = _locations(Replay(each.damaged(fault, SIMULATED_S, SIMULATED_DAMAGE), each.rate_hz), each.options)
             right += named[-1] == fault
             wrong += bool(set(named) - {fault, None})
-        yield Row(f"Simulated {fault.replace('_', '-')} damage", f"Right; wrong, of {machines}", f"{right}; {wrong}")
+        yield AssessmentRow(
+            f"Simulated {fault.replace('_', '-')} damage", f"Right; wrong, of {machines}", f"{right}; {wrong}"
+        )
 
 
 def _locations(replay: Replay, machine: MachineOptions) -> list[str | None]:

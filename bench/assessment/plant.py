@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.bearings import CATALOGUE
-from edgebear.health.options import MachineOptions
-from edgebear.simulation import Duty, Machine, Resonance, Simulation
+from edgebear.config.bearings import CATALOGUE
+from edgebear.config.machine import MachineOptions
+from edgebear.sources.simulation import Duty, Machine, Resonance, Simulation
 
 RATES_HZ = (8_000, 12_000, 12_800, 20_000, 25_600)
 RPMS = (740, 985, 1180, 1475, 1780, 2950, 3560)

@@ -7,11 +7,11 @@ import numpy as np
 
 from edgebear import readers
 from edgebear.arrays import Floats
-from edgebear.bench.assessment.rows import Row
-from edgebear.bundle import shipped_models
+from edgebear.bench.assessment.rows import AssessmentRow
+from edgebear.config.models import shipped_models
+from edgebear.dsp.resampling import resample
 from edgebear.errors import EdgebearError
-from edgebear.model import Model, load
-from edgebear.resampling import resample
+from edgebear.inference.model import Model, load
 from edgebear.trainer.datasets import DATA_SETS, pronostia
 from edgebear.trainer.designs import published_split
 
@@ -20,7 +20,7 @@ WINDOWS = 120  # of each kind of signal
 SNAPSHOTS_JOINED = 15  # to fill the longest window
 
 
-def on_shipped(folder: Path | None) -> Iterator[Row]:
+def on_shipped(folder: Path | None) -> Iterator[AssessmentRow]:
     rigs = {name: list(_rig(name, folder)) for name in ("cwru", "pronostia", "uestc")}
     for model in (load(name, "onnxruntime") for name in shipped_models()):
         manifest = model.bundle.manifest
@@ -32,7 +32,7 @@ def on_shipped(folder: Path | None) -> Iterator[Row]:
             if signals and name != manifest.training.data_set
         ]
         foreign = [max(model.familiar(each).mean() for each in others), *_of_made_signals(model)]
-        yield Row(
+        yield AssessmentRow(
             f"Familiarity, {model.name}",
             "Own test windows; other rigs; white noise; tones",
             "; ".join(f"{share:.1%}" for share in (own, *foreign)),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Row:
+class AssessmentRow:
     data: str
     measure: str
     measured: str

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Protocol
 
-from edgebear import extras, hardware
 from edgebear.arrays import Floats, Outputs
 from edgebear.bench.subjects import Subject
+from edgebear.system import extras, hardware
 
 
 class Peer(Protocol):
@@ -22,7 +22,7 @@ class Peer(Protocol):
 
 
 @dataclass(frozen=True)
-class Entry:
+class PeerEntry:
     implementation: str
     modules: tuple[str, ...] = ()
     on_gpu: bool = False
@@ -34,11 +34,11 @@ class Entry:
 
 TORCH = ("torch", "safetensors")
 PEERS = {
-    "scipy+onnxruntime": Entry("scipy_onnxruntime:ScipyOnnxRuntime"),
-    "scipy+torch": Entry("scipy_torch:ScipyTorch", TORCH),
-    "cupy+torch": Entry("cupy_torch:CupyTorch", ("cupy", *TORCH), on_gpu=True),
-    "torch.compile": Entry("torch_gpu:TorchCompile", TORCH, on_gpu=True),
-    "torch-tensorrt": Entry("torch_gpu:TorchTensorRt", ("torch_tensorrt", *TORCH), on_gpu=True),
+    "scipy+onnxruntime": PeerEntry("scipy_onnxruntime:ScipyOnnxRuntime"),
+    "scipy+torch": PeerEntry("scipy_torch:ScipyTorch", TORCH),
+    "cupy+torch": PeerEntry("cupy_torch:CupyTorch", ("cupy", *TORCH), on_gpu=True),
+    "torch.compile": PeerEntry("torch_gpu:TorchCompile", TORCH, on_gpu=True),
+    "torch-tensorrt": PeerEntry("torch_gpu:TorchTensorRt", ("torch_tensorrt", *TORCH), on_gpu=True),
 }
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from edgebear.features import Features, Mdfvi, Spectra, Spectrogram, mdfvi, spectra, spectrogram
+from edgebear.dsp.features import Features, Mdfvi, Spectra, Spectrogram, mdfvi, spectra, spectrogram
 
 
 @dataclass

@@ -8,10 +8,10 @@ import scipy.fft
 import scipy.signal
 
 from edgebear.arrays import Floats, Outputs
-from edgebear.backends.onnxruntime_cpu import open_session
 from edgebear.bench.peers.library_features import LibraryFeatures
 from edgebear.bench.subjects import Subject
-from edgebear.bundle import INPUT_NAME
+from edgebear.inference.backends.onnxruntime_cpu import open_session
+from edgebear.inference.bundle import INPUT_NAME
 
 
 class ScipyOnnxRuntime:

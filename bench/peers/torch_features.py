@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from edgebear.features import Features, Mdfvi, Spectra, Spectrogram, mdfvi, spectra, spectrogram
+from edgebear.dsp.features import Features, Mdfvi, Spectra, Spectrogram, mdfvi, spectra, spectrogram
 
 
 def torch_features(settings: Features, device: str) -> Callable[[Tensor], Tensor]:

@@ -6,9 +6,9 @@ from enum import IntEnum
 
 import numpy as np
 
+from edgebear.dsp.indicators import Decibels, Layout
+from edgebear.dsp.levels import significant
 from edgebear.health.baseline import Baseline
-from edgebear.health.indicators import Decibels, Layout
-from edgebear.levels import significant
 from edgebear.verdict import Limits
 
 HYSTERESIS_DB = 3.0

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edgebear.health.indicators import Decibels
-from edgebear.health.options import LEARN_S
+from edgebear.config.machine import LEARN_S
+from edgebear.dsp.indicators import Decibels
 
 MOST_SETTLING_DB = 6.0  # a greater fall is a lighter duty, not running in
 

@@ -7,8 +7,8 @@ from itertools import product
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.bearings import Bearing
-from edgebear.health.envelope import Demodulator, Lines
+from edgebear.config.bearings import Bearing
+from edgebear.dsp.envelope import Demodulator, Lines
 from edgebear.health.impostors import is_mains, is_shaft_harmonic
 from edgebear.verdict import Evidence, Fault, Tone
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from edgebear.health.envelope import OVERSAMPLING, Lines
+from edgebear.dsp.envelope import OVERSAMPLING, Lines
 
 MAINS_HZ = np.array([50, 60])
 MOST_MAINS_HARMONICS = 6  # a drive's rectifier has six pulses

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.health import alarms, quality
+from edgebear.config.machine import MachineOptions
+from edgebear.dsp import quality
+from edgebear.dsp.indicators import Decibels, Indicators, Layout
+from edgebear.dsp.levels import measure
+from edgebear.dsp.spectrum import Spectrum
+from edgebear.health import alarms
 from edgebear.health.alarms import Alarm, Severity
-from edgebear.health.indicators import Decibels, Indicators, Layout
 from edgebear.health.life import LAW, Degradation
 from edgebear.health.locator import Locator
 from edgebear.health.memory import Memory
-from edgebear.health.options import MachineOptions
-from edgebear.levels import Levels, measure
-from edgebear.spectrum import Spectrum
-from edgebear.verdict import Fault, Limits, RemainingLife, Status
+from edgebear.verdict import Fault, Levels, Limits, RemainingLife, Status
 
 FEWEST_READINGS, LONGEST_PERSISTENCE_S = 5, 120
 STATUS_OF: dict[int, Status] = {Severity.WARNING: "warning", Severity.DANGER: "danger"}

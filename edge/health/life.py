@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from edgebear.levels import significant
+from edgebear.dsp.levels import significant
 from edgebear.verdict import RemainingLife
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgebear.arrays import Floats
+from edgebear.config.machine import MachineOptions
+from edgebear.dsp.indicators import describe_band
 from edgebear.health.diagnosis import locate
-from edgebear.health.indicators import describe_band
-from edgebear.health.options import MachineOptions
 from edgebear.verdict import Fault
 
 FEWEST_TURNS, ENOUGH_TURNS = 15, 200

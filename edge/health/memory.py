@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from edgebear.familiarity import Normal
 from edgebear.health.alarms import Alarm, Severity
 from edgebear.health.baseline import Baseline
 from edgebear.health.life import Degradation
 from edgebear.health.locator import Finding, describe
+from edgebear.inference.novelty import Normal
 from edgebear.verdict import Fault
 
 

@@ -5,57 +5,28 @@ import json
 import logging
 import os
 import secrets
-import socket
 import sys
 import threading
 import time
-from dataclasses import dataclass
-from urllib.parse import quote, unquote, urlsplit
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
-from edgebear.credentials import secret
+from edgebear.config.addresses import Broker, topic_level
+from edgebear.config.secrets import secret
 from edgebear.errors import EdgebearError
-from edgebear.post import UNHEARD
+from edgebear.runtime.post import UNHEARD
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
 
 log = logging.getLogger(__name__)
 
-PORTS = {"mqtt": 1883, "mqtts": 8883}
 KEEPALIVE_S, LONGEST_RETRY_S = 15, 10
 STATUS_EVERY_S, TURN_S = 10, 0.1
 CHANGES_AT_ONCE = 20  # paho's window of messages in flight
 LAST_WAIT_S, LAST_WAIT_OF_REPLAY_S = 0.4, 5
 CURSOR = "mqtt"
-
-
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    uses_tls: bool
-    prefix: str
-
-    @classmethod
-    def parse(cls, url: str) -> "Broker":
-        if "@" in url:
-            raise EdgebearError(
-                "Every user can read a command line, so keep the broker's login out of its address. "
-                "Set EDGEBEAR_MQTT_USERNAME and EDGEBEAR_MQTT_PASSWORD."
-            )
-        try:
-            parts = urlsplit(url)
-            port, prefix = parts.port or PORTS[parts.scheme], unquote(parts.path).strip("/")
-            if parts.scheme not in PORTS or not parts.hostname or set("#+?\0") & set(url + prefix):
-                raise ValueError(url)
-        except (ValueError, KeyError) as error:
-            raise EdgebearError(
-                f"{url!r} is no broker. Write mqtts://HOST[:PORT][/PREFIX], or mqtt:// for no TLS."
-            ) from error
-        return cls(parts.hostname, port, parts.scheme == "mqtts", prefix or f"edgebear/{_level(socket.gethostname())}")
 
 
 class Publisher:
@@ -165,9 +136,4 @@ class Publisher:
         return self._closing_by_s is not None and time.monotonic() > self._closing_by_s
 
     def _topic(self, sensor: str, channel: str, leaf: str) -> str:
-        return f"{self._broker.prefix}/{_level(sensor)}/{_level(channel)}/{leaf}"
-
-
-def _level(name: str) -> str:
-    """A slash or a wildcard in a name must not change the topic's shape."""
-    return quote(name, safe="")
+        return f"{self._broker.prefix}/{topic_level(sensor)}/{topic_level(channel)}/{leaf}"

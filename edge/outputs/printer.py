@@ -6,8 +6,8 @@ import sys
 import threading
 
 from edgebear.outputs import open_output
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
 
 FORMS = {"json": "json_lines:JsonLines", "text": "text_lines:TextLines", "live": "live_view:LiveView"}
 BACKLOG = 1000

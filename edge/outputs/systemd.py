@@ -4,8 +4,8 @@ import contextlib
 import socket
 import time
 
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
 
 FEED_EVERY_S = 1
 BACK_END_GRACE_S = 60  # a GPU that has failed recovers only in a new process

@@ -1,7 +1,6 @@
 """One verdict a line, in words, for pipes and logs."""
 
-from edgebear.levels import Levels
-from edgebear.verdict import Answer, RemainingLife, Verdict
+from edgebear.verdict import Answer, Levels, RemainingLife, Verdict
 
 UNITS = ((2 * 86_400, 86_400, "days"), (2 * 3600, 3600, "h"), (2 * 60, 60, "min"), (0, 1, "s"))
 

@@ -7,9 +7,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError, first_line
 from edgebear.readers.signals import Signal, select
-from edgebear.recording import Recording, SignalOptions
+from edgebear.recording import Recording
 
 __all__ = ["FORMATS", "Signal", "name_order", "open_signals", "read", "recordings_in", "recordings_under"]
 
@@ -22,7 +23,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), Format("delimited", "text", 8)),
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat"), Format("text.delimited", "text", 8)),
     **dict.fromkeys((".uff", ".unv", ".uff58"), Format("uff", "UFF 58", 0.25)),
     ".wav": Format("wav", "WAV", 16),
     ".npy": Format("npy", "NPY", 16),

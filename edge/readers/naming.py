@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgebear import units
+from edgebear.config import units
 from edgebear.readers.table import Column, Role
 
 COUNTS = "counts"

@@ -8,11 +8,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from edgebear import units
+from edgebear.config import units
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
 from edgebear.readers import naming
 from edgebear.readers.table import Column, Table
-from edgebear.recording import Block, Recording, SignalOptions
+from edgebear.recording import Block, Recording
 
 MOST_WHOLE_SAMPLES = 1 << 24  # of each channel
 GRAVITY_M_S2 = (8.8, 10.8)

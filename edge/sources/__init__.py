@@ -4,18 +4,19 @@ from collections.abc import Callable
 from pathlib import Path
 from pkgutil import resolve_name
 
+from edgebear.config.plant import ALSA_PREFIXES
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import SignalOptions
-from edgebear.sources import nodes
 from edgebear.sources.base import LiveSource, Source
+from edgebear.system import devices
 
 __all__ = ["LiveSource", "Source", "open_source"]
 
 SOURCES: dict[str, Callable[[str], bool]] = {
     "simulator:SimulatedSource": lambda device: device == "sim",
-    "iio:IioSource": lambda device: nodes.subsystem(device) == "iio",
-    "alsa:AlsaSource": lambda device: device.startswith(nodes.ALSA_PREFIXES) or nodes.subsystem(device) == "sound",
-    "serial_port:SerialSource": lambda device: nodes.subsystem(device) == "tty",
+    "iio:IioSource": lambda device: devices.subsystem(device) == "iio",
+    "alsa:AlsaSource": lambda device: device.startswith(ALSA_PREFIXES) or devices.subsystem(device) == "sound",
+    "serial_port:SerialSource": lambda device: devices.subsystem(device) == "tty",
     "raw:PipeSource": lambda device: device == "-" or Path(device).is_fifo(),
     "folder:FolderSource": lambda device: Path(device).is_dir(),
     "file:FileSource": lambda device: Path(device).is_file(),
@@ -23,7 +24,7 @@ SOURCES: dict[str, Callable[[str], bool]] = {
 
 
 def open_source(device: str, options: SignalOptions) -> Source:
-    nodes.refuse_unusable(device)
+    devices.refuse_unusable(device)
     for implementation, accepts in SOURCES.items():
         if device and accepts(device):
             source: Source = resolve_name(f"{__name__}.{implementation}")(device, options)

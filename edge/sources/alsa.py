@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgebear import extras
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import Block, SignalOptions
-from edgebear.sources import nodes
+from edgebear.recording import Block
 from edgebear.sources.base import LiveSource
+from edgebear.system import devices, extras
 
 USEFUL_RATE_HZ = 48_000
 # In the order of preference: the bytes that a sample takes, and the first of them that counts.
@@ -29,7 +29,7 @@ class AlsaSource(LiveSource):
         extras.require("An audio input", "alsaaudio")
         self.name, self._options = Path(device).name.removeprefix("alsa:"), options
         self._pcm = device.removeprefix("alsa:")
-        if folder := nodes.sysfs_folder(device):
+        if folder := devices.sysfs_folder(device):
             if not (numbers := re.fullmatch(r"pcmC(\d+)D(\d+)c", folder.name)):
                 raise EdgebearError(f"{device} is no audio input. Name a node such as /dev/snd/pcmC1D0c.")
             self._pcm = f"hw:{numbers[1]},{numbers[2]}"  # with no plug-in, so that nothing resamples

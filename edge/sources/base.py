@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping
 from types import MappingProxyType
 
-from edgebear.health.options import MachineOptions
+from edgebear.config.machine import MachineOptions
 from edgebear.recording import Block
 
 

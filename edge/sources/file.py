@@ -5,7 +5,8 @@ from collections.abc import Generator
 from pathlib import Path
 
 from edgebear import readers
-from edgebear.recording import Block, SignalOptions
+from edgebear.config.signal import SignalOptions
+from edgebear.recording import Block
 from edgebear.sources.base import Source
 
 

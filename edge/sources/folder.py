@@ -4,7 +4,8 @@ from collections.abc import Generator
 from pathlib import Path
 
 from edgebear import readers
-from edgebear.recording import Block, SignalOptions
+from edgebear.config.signal import SignalOptions
+from edgebear.recording import Block
 from edgebear.sources.base import Source
 
 USUAL_INTERVAL_S = 10.0

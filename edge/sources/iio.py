@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import Block, SignalOptions
-from edgebear.sources import nodes
+from edgebear.recording import Block
 from edgebear.sources.base import LiveSource
 from edgebear.sources.iio_device import IioDevice
 from edgebear.sources.raw import chunks
+from edgebear.system import devices
 
 TIMESTAMP = "in_timestamp"
 BUFFER_S, WATERMARK_S = 4, 0.05
@@ -22,7 +23,7 @@ MISSED_PERIODS = 1.9  # between two time stamps
 
 class IioSource(LiveSource):
     def __init__(self, device: str, options: SignalOptions) -> None:
-        folder = nodes.sysfs_folder(device)
+        folder = devices.sysfs_folder(device)
         assert folder is not None
         self.name, self._node, self._device = Path(device).name, device, IioDevice(folder)
         if axes := self._device.channels("accel"):
@@ -48,7 +49,7 @@ class IioSource(LiveSource):
             finally:
                 os.close(descriptor)
         except PermissionError as error:
-            raise nodes.not_permitted(self._node) from error
+            raise devices.not_permitted(self._node) from error
 
     def _start(self) -> float:
         device = self._device

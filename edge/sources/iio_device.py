@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edgebear.errors import EdgebearError
-from edgebear.sources import nodes
 from edgebear.sources.iio_scan import Element, Scan
+from edgebear.system import devices
 
 USEFUL_RATE_HZ = 25_600  # the fastest that a model reads: more only costs
 FIFO_HEADROOM = 3
@@ -67,7 +67,7 @@ class IioDevice:
         current = self.folder / "trigger" / "current_trigger"
         if current.is_file() and not _read(current):
             ending = f"dev{self.folder.name.removeprefix('iio:device')}"
-            names = [_read(path) for path in sorted(nodes.sysfs().glob("bus/iio/devices/trigger*/name"))]
+            names = [_read(path) for path in sorted(devices.sysfs().glob("bus/iio/devices/trigger*/name"))]
             if own := [name for name in names if name.endswith(ending)]:
                 self.set(current, own[0])
 

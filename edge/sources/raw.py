@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import Block, SignalOptions
+from edgebear.recording import Block
 from edgebear.sources.base import LiveSource
 
 FORMATS = {

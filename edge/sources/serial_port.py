@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import serial
 
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import Block, SignalOptions
+from edgebear.recording import Block
 from edgebear.sources.base import LiveSource
 from edgebear.sources.raw import Frames
 

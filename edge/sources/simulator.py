@@ -3,10 +3,11 @@
 import math
 from collections.abc import Generator
 
-from edgebear.health.options import MachineOptions
-from edgebear.recording import Block, SignalOptions
-from edgebear.simulation import Machine, Simulation
+from edgebear.config.machine import MachineOptions
+from edgebear.config.signal import SignalOptions
+from edgebear.recording import Block
 from edgebear.sources.base import Source
+from edgebear.sources.simulation import Machine, Simulation
 
 RATE_HZ = 25_600
 LEARN_S, HEALTHY_S, LIFE_S = 20, 36, 120

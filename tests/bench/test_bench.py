@@ -10,13 +10,13 @@ import scipy.signal
 import torch
 from references import SHIPPED_FEATURES, assert_matches_scipy, hard_signals
 
-from edgebear import hardware
 from edgebear.bench import footprint, suite, timing
 from edgebear.bench.peers.library_features import LibraryFeatures
 from edgebear.bench.peers.scipy_onnxruntime import ScipyOnnxRuntime
 from edgebear.bench.peers.torch_features import torch_features
 from edgebear.bench.plan import make_plan
-from edgebear.bundle import Bundle
+from edgebear.inference.bundle import Bundle
+from edgebear.system import hardware
 
 
 @pytest.fixture(autouse=True)

@@ -8,7 +8,7 @@ from formats import table_text
 from helpers import vibration, write_wav
 from playwright.sync_api import sync_playwright
 
-from edgebear.simulation import Machine, Simulation
+from edgebear.sources.simulation import Machine, Simulation
 
 MACHINE = ("--rpm", 1797, "--bearing", 6205)
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from helpers import copy_bundle, vibration, write_wav
 
-from edgebear.model import Model
+from edgebear.inference.model import Model
 
 TWO = "[[sensor]]\ndevice = 'a.wav'\nrpm = 1797\nbearing = '6205'\n[[sensor]]\nname = 'Lüfter'\ndevice = 'b.wav'\n"
 

@@ -2,7 +2,7 @@ import re
 
 from live import adxl382
 
-from edgebear.backends.onnxruntime_cpu import OnnxRuntimeBackend
+from edgebear.inference.backends.onnxruntime_cpu import OnnxRuntimeBackend
 
 
 def test_reports_versions_and_every_self_check(cli):

@@ -7,8 +7,9 @@ import pytest
 from helpers import vibration, write_wav
 
 import edgebear
-from edgebear import hardware
-from edgebear.bundle import Bundle, shipped_models
+from edgebear.config.models import shipped_models
+from edgebear.inference.bundle import Bundle
+from edgebear.system import hardware
 
 
 def printed_command(finished):

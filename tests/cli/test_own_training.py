@@ -8,11 +8,12 @@ import pytest
 import soundfile
 from helpers import write_mat, write_wav
 
-from edgebear import EdgebearError, labels, readers
-from edgebear.bundle import Bundle
-from edgebear.recording import SignalOptions
-from edgebear.resampling import resample
-from edgebear.simulation import Machine, Simulation
+from edgebear import EdgebearError, readers
+from edgebear.config.signal import SignalOptions
+from edgebear.dsp.resampling import resample
+from edgebear.inference.bundle import Bundle
+from edgebear.readers import labels
+from edgebear.sources.simulation import Machine, Simulation
 from edgebear.trainer.designs import DESIGNS
 from edgebear.trainer.own import cutting, labelling
 from edgebear.trainer.own.data import OwnData, is_own

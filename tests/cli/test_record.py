@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 from helpers import vibration
 
-from edgebear import labels, readers
-from edgebear.capture import Recorder
-from edgebear.recording import Block, Recording, SignalOptions
+from edgebear import readers
+from edgebear.config.signal import SignalOptions
+from edgebear.outputs.capture import Recorder
+from edgebear.readers import labels
+from edgebear.recording import Block, Recording
 from edgebear.trainer.designs import DESIGNS
 from edgebear.trainer.own.data import OwnData
 

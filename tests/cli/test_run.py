@@ -13,11 +13,11 @@ import scipy.signal
 from helpers import copy_bundle, snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import readers
+from edgebear.config.machine import MachineOptions
 from edgebear.health.judge import Judge
 from edgebear.health.memory import Memory
-from edgebear.health.options import MachineOptions
-from edgebear.monitor import Monitor
 from edgebear.recording import Block, Recording
+from edgebear.runtime.monitor import Monitor
 
 KEYS = "schema sensor channel time offset_s status reasons levels fault remaining_life models backend latency_ms"
 DECLINED = {"familiar": False, "fault": None, "speed": None, "distance": None}

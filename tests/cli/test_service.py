@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from live import adxl382
 
-from edgebear import config
+from edgebear.config import plant_file
 
 FOLDER = Path("edgebear-service")
 # Each of these would hide the GPU's or a sensor's node, lock sysfs, or stop CUDA's compiler or the network.
@@ -43,7 +43,7 @@ def test_systemd_accepts_the_unit_and_it_leaves_the_gpu_the_sensors_and_the_cach
     writable += [Path(path.lstrip("-").replace("%%", "%")) for path in unit["ReadWritePaths"]]
     caches = dict(each.split("=") for each in unit["Environment"])
     assert {"EDGEBEAR_CACHE", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH", "TMPDIR"} <= set(caches)
-    for path in (*caches.values(), config.read(FOLDER / "plant.toml").state):
+    for path in (*caches.values(), plant_file.read(FOLDER / "plant.toml").state):
         assert any(Path(path).is_relative_to(folder) for folder in writable)
     assert ("EDGEBEAR_TOKEN" in finished.out) == bool(unit["AmbientCapabilities"]) == bool(options)
     assert 'ATTR{name}=="adxl382", SYMLINK+="edgebear-absent"' in (FOLDER / "70-edgebear.rules").read_text()
@@ -51,7 +51,7 @@ def test_systemd_accepts_the_unit_and_it_leaves_the_gpu_the_sensors_and_the_cach
 
 def test_the_units_command_runs_what_was_asked_on_a_pinned_back_end(cli):
     _, unit = unit_of(cli, "--device", "sim", "--name", 'pump "7" %i\nUser=x', "--model", "mtl-cnn", "--state", "state")
-    assert config.read(FOLDER / "plant.toml").backend == "onnxruntime"
+    assert plant_file.read(FOLDER / "plant.toml").backend == "onnxruntime"
     command = [word.replace("/etc/edgebear", str(FOLDER)) for word in unit["ExecStart"]]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     assert output.count('pump "7" %i') == output.count("mtl-cnn:") == 4

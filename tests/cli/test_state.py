@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from helpers import RATE_HZ, seconds_of, write_wav
 
-from edgebear.state import State
+from edgebear.storage.database import State
 
 
 def run(cli, name, seconds, *options):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from helpers import write_mat, write_wav
 
-from edgebear import hardware
-from edgebear.bundle import Bundle
-from edgebear.simulation import Machine, Simulation
+from edgebear.inference.bundle import Bundle
+from edgebear.sources.simulation import Machine, Simulation
+from edgebear.system import hardware
 from edgebear.trainer.datasets import cwru, simulated
 
 

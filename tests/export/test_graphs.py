@@ -7,15 +7,16 @@ from helpers import altered_bundle, vibration
 from onnx import helper, numpy_helper
 
 from edgebear import EdgebearError
-from edgebear.backends.onnxruntime_cpu import GraphRunner
-from edgebear.bundle import PRECISIONS, Bundle, shipped_models
+from edgebear.config.models import shipped_models
 from edgebear.export import graphs, parity
-from edgebear.export.bundling import Evidence, assemble
+from edgebear.export.bundling import ScoringData, assemble
 from edgebear.export.exporting import export
 from edgebear.export.lint import lint
 from edgebear.export.scoring import agreement, score
-from edgebear.manifest import Head
-from edgebear.selfcheck import Checks
+from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
+from edgebear.inference.bundle import PRECISIONS, Bundle
+from edgebear.inference.manifest import Head
+from edgebear.inference.selfcheck import Checks
 
 
 def change_initializer(model, name, change):
@@ -95,7 +96,7 @@ def test_fp16_overflow_is_caught_though_onnx_runtime_hides_it(tmp_path):
 def test_a_failing_precision_is_left_out_of_a_new_bundle():
     bundle = Bundle.open("mtl-cnn-lite")
     windows_g = vibration(4.096, 12_000).reshape(-1, 4096)
-    evidence = Evidence("simulated", windows_g, windows_g, None)
+    evidence = ScoringData("simulated", windows_g, windows_g, None)
     contents = assemble(bundle.manifest, bundle.features, {"fp32.onnx": overflowing_fp32()}, evidence, ["fp16"])
     assert (list(contents.rejected), list(contents.manifest.graphs)) == (["fp16"], ["fp32"])
     assert "fp16.onnx" not in contents.files

@@ -16,14 +16,14 @@ from helpers import write_wav
 from live import DAMAGED, DIAGNOSING, RATE_HZ, SOUND, eventually, free_port
 
 from edgebear import readers
-from edgebear.state import Kind, State
+from edgebear.storage.database import RowKind, State
 
 LEARNING = (*DIAGNOSING, "--learn", "1s")
 
 
 def stored(folder, sensor="pump"):
     with closing(State(folder)) as state:
-        return state.load((sensor, "1")), state.history(None, None, Kind.ALARM, None, 10_000)
+        return state.load((sensor, "1")), state.history(None, None, RowKind.ALARM, None, 10_000)
 
 
 def patched(code):
@@ -89,7 +89,9 @@ def test_a_stalled_reader_holds_up_neither_the_sensor_nor_sigterm(running, write
 
 
 def test_a_replay_waits_for_its_reader_and_loses_nothing():
-    program = patched("import edgebear.outputs.printer as p, edgebear.feeds as f\np.BACKLOG, f.BACKLOG_S = 20, 8")
+    program = patched(
+        "import edgebear.outputs.printer as p, edgebear.sources.acquisition as f\np.BACKLOG, f.BACKLOG_S = 20, 8"
+    )
     command = [
         sys.executable,
         *program,
@@ -127,7 +129,7 @@ def test_a_clock_that_jumps_changes_nothing_but_the_time(running, writer, fifo, 
 def test_a_failing_back_end_is_never_ok_and_starves_the_watchdog(running, writer, fifo, tmp_path, failure):
     code = f"""
 import os, numpy as np, edgebear.outputs.systemd as systemd
-from edgebear.backends.onnxruntime_cpu import GraphRunner
+from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
 systemd.BACK_END_GRACE_S, systemd.FEED_EVERY_S, run = -1, 0, GraphRunner.run
 broken = {str(tmp_path / "broken")!r}
 GraphRunner.run = lambda self, windows: {failure} if os.path.exists(broken) else run(self, windows)
@@ -148,7 +150,7 @@ GraphRunner.run = lambda self, windows: {failure} if os.path.exists(broken) else
 
 
 def test_the_state_keeps_to_its_limit_and_keeps_the_alarms(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("edgebear.journal.ROUTINE_EVERY_S", 0)
+    monkeypatch.setattr("edgebear.runtime.journal.ROUTINE_EVERY_S", 0)
     cycle = np.concatenate([np.tile(SOUND, 40), np.tile(8 * SOUND, 3)])
     options = (
         "--learn",
@@ -165,7 +167,7 @@ def test_the_state_keeps_to_its_limit_and_keeps_the_alarms(cli, tmp_path, monkey
     changes = cli("run", "--device", write_wav("a.wav", np.tile(cycle, 10), RATE_HZ), *options).verdicts
     assert sum(path.stat().st_size for path in (tmp_path / "state").rglob("*") if path.is_file()) < 2e6
     with closing(State(tmp_path / "state")) as state:
-        rows = state.history(None, None, Kind.ROUTINE, None, 10_000)
+        rows = state.history(None, None, RowKind.ROUTINE, None, 10_000)
     assert 300 < len(rows) < 1000
     assert [each["offset_s"] for each in rows if "previous_status" in each][::-1] == [
         each["offset_s"] for each in changes

@@ -13,8 +13,8 @@ from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from edgebear.outputs.http.server import Server
-from edgebear.state import State
-from edgebear.watching import Watcher
+from edgebear.runtime.watching import Watcher
+from edgebear.storage.database import State
 
 NAME = '<img src=x onerror="document.title=1">/pump #7'
 TOKEN = "a token of one's own"

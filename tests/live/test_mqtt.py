@@ -13,8 +13,8 @@ from live import DAMAGED, DIAGNOSING, eventually, free_port
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from edgebear.outputs.mqtt import Publisher
-from edgebear.state import State
-from edgebear.watching import Watcher
+from edgebear.runtime.watching import Watcher
+from edgebear.storage.database import State
 
 
 class Broker:

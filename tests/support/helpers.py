@@ -8,11 +8,12 @@ import numpy as np
 import scipy.io
 from scipy.io import wavfile
 
-from edgebear.bundle import SHIPPED, Bundle
+from edgebear.config.machine import MachineOptions
+from edgebear.config.models import SHIPPED
 from edgebear.health.judge import Judge
 from edgebear.health.memory import Memory
-from edgebear.health.options import MachineOptions
-from edgebear.simulation import STEADY, Machine, Simulation
+from edgebear.inference.bundle import Bundle
+from edgebear.sources.simulation import STEADY, Machine, Simulation
 
 RATE_HZ = 25_600
 

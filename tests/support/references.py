@@ -3,7 +3,7 @@
 import numpy as np
 import scipy.signal
 
-from edgebear.features import Mdfvi, Spectra, Spectrogram
+from edgebear.dsp.features import Mdfvi, Spectra, Spectrogram
 
 SHIPPED_FEATURES = [Spectrogram(), Spectrogram(frames=16, bins=112, colour=False), Mdfvi(), Spectra()]
 OTHER_FEATURES = [

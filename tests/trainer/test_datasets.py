@@ -4,9 +4,9 @@ from helpers import snapshot_text
 
 import edgebear
 from edgebear import EdgebearError
-from edgebear.bundle import PRECISIONS
 from edgebear.export.parity import score_failures
 from edgebear.export.scoring import score
+from edgebear.inference.bundle import PRECISIONS
 from edgebear.trainer.augment import add_noise, through_resampler
 from edgebear.trainer.datasets import pronostia, wear
 from edgebear.trainer.designs import published_split

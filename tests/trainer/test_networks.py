@@ -4,12 +4,13 @@ import numpy as np
 import pytest
 import torch
 
-from edgebear.backends.onnxruntime_cpu import GraphRunner
 from edgebear.bench.subjects import Subject
-from edgebear.bundle import Bundle, shipped_models
+from edgebear.config.models import shipped_models
 from edgebear.export.torch_tensorrt_route import export_program
-from edgebear.manifest import Part
-from edgebear.selfcheck import Checks, deviation
+from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.manifest import Part
+from edgebear.inference.selfcheck import Checks, deviation
 from edgebear.trainer.designs import DESIGNS
 from edgebear.trainer.fitting import predict
 from edgebear.trainer.networks import build_network, load_network

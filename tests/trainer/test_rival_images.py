@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from edgebear.features import Mdfvi
+from edgebear.dsp.features import Mdfvi
 from edgebear.trainer.experiments.mtl_cnn import rival_images as rivals
 
 TIME = np.arange(16_384)

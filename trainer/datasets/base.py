@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from edgebear.dsp.features import Extractor
 from edgebear.errors import EdgebearError
-from edgebear.features import Extractor
-from edgebear.files import cache_folder
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
+from edgebear.system.files import cache_folder
 from edgebear.trainer.examples import Split
 
 

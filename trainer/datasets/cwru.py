@@ -8,8 +8,8 @@ import numpy as np
 import scipy.fft
 
 from edgebear import readers
-from edgebear.manifest import Head
-from edgebear.resampling import resample
+from edgebear.dsp.resampling import resample
+from edgebear.inference.manifest import Head
 from edgebear.trainer.datasets.base import DataSet, Protocol, Request
 from edgebear.trainer.datasets.records import FOLDS, Record, at_random, holding_out, in_four_folds, in_time
 from edgebear.trainer.examples import Split

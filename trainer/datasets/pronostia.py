@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from edgebear import readers
 from edgebear.arrays import Floats
 from edgebear.errors import EdgebearError
-from edgebear.readers.pronostia import RATE_HZ
+from edgebear.readers.text.pronostia import RATE_HZ
 from edgebear.trainer.datasets.base import DataSet, Protocol, Request
 from edgebear.trainer.datasets.wear import HEADS, Milestones, relative_milestones, targets
 from edgebear.trainer.examples import Examples, Split, split_at_random

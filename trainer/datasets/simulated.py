@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from edgebear.manifest import Head
-from edgebear.resampling import resample
-from edgebear.simulation import Machine, Simulation
+from edgebear.dsp.resampling import resample
+from edgebear.inference.manifest import Head
 from edgebear.sources import simulator
+from edgebear.sources.simulation import Machine, Simulation
 from edgebear.trainer.datasets import cwru, pronostia, wear
 from edgebear.trainer.datasets.base import DataSet, Protocol, Request
 from edgebear.trainer.examples import Examples, Split

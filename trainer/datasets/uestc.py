@@ -1,8 +1,8 @@
 """UESTC's bearings. Like the MTL-CNN paper's private rig, they give four health types at three speeds."""
 
 from edgebear import readers
-from edgebear.manifest import Head
-from edgebear.resampling import resample
+from edgebear.dsp.resampling import resample
+from edgebear.inference.manifest import Head
 from edgebear.trainer.datasets.base import DataSet, Protocol, Request
 from edgebear.trainer.datasets.records import FOLDS, Record, in_four_folds, in_time
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import median_filter
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 
 HEADS = [Head("state", [0, 1, 2], [None, "warning", "danger"]), Head("life_fraction")]
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 from edgebear.trainer.experiments.trials import Trial, counts
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from edgebear.files import write_atomically
+from edgebear.system.files import write_atomically
 from edgebear.trainer.designs import Recipe
 from edgebear.trainer.experiments.plan import Plan
 from edgebear.trainer.experiments.trials import Trial

@@ -18,9 +18,9 @@ from pathlib import Path
 
 import torch
 
-from edgebear import hardware
-from edgebear.allocation import keep_freed_memory
 from edgebear.errors import EdgebearError
+from edgebear.system import hardware
+from edgebear.system.allocation import keep_freed_memory
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.experiments.runs import Result, Run, perform
 from edgebear.trainer.fitting import training_device

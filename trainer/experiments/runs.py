@@ -13,7 +13,7 @@ import torch
 from numpy.typing import NDArray
 
 from edgebear.arrays import Outputs
-from edgebear.files import write_atomically
+from edgebear.system.files import write_atomically
 from edgebear.trainer.augment import add_noise
 from edgebear.trainer.designs import Design
 from edgebear.trainer.evaluation import trivial_outputs

@@ -5,9 +5,9 @@ from pkgutil import iter_modules
 
 import safetensors.torch
 
-from edgebear.bundle import WEIGHTS, Bundle
 from edgebear.errors import EdgebearError
-from edgebear.manifest import Head, Part
+from edgebear.inference.bundle import WEIGHTS, Bundle
+from edgebear.inference.manifest import Head, Part
 from edgebear.trainer.networks.base import Network
 
 __all__ = ["Network", "build_network", "load_network", "take_weights"]

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16}
 AnyModule = TypeVar("AnyModule", bound=nn.Module)

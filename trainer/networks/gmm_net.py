@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 from edgebear.trainer.networks.base import Branches, ConvBlock, Network, Tower, same_conv
 
 IMAGE_PIXELS = 512

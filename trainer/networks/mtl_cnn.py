@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 from edgebear.trainer.networks.base import Branches, ConvBlock, Network, Tower, same_conv
 
 SHRINKAGE = 16  # of the image's side, by the time that it reaches a tower

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 from edgebear.trainer.networks.base import Network, output_layers
 
 

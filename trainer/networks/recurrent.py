@@ -3,7 +3,7 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from edgebear.manifest import Head
+from edgebear.inference.manifest import Head
 from edgebear.trainer.networks.base import Branches, Network, Tower
 from edgebear.trainer.rivals import Rival
 

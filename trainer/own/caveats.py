@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from edgebear.model import Model
+from edgebear.inference.model import Model
 from edgebear.trainer.examples import Split
 
 FEWEST_WINDOWS = 20  # with none wrong of fewer, one in seven could still be

@@ -9,9 +9,9 @@ from pathlib import Path
 from statistics import median
 
 from edgebear import readers
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.manifest import Head
-from edgebear.recording import SignalOptions
+from edgebear.inference.manifest import Head
 from edgebear.trainer.datasets.records import time_edges
 from edgebear.trainer.examples import Examples, Split, shuffled
 from edgebear.trainer.own import IN_TIME, cutting, labelling

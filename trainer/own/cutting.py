@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.health import quality
+from edgebear.dsp import quality
+from edgebear.dsp.resampling import Resampler
 from edgebear.readers import Signal
-from edgebear.resampling import Resampler
 
 DIGESTED_BYTES = 1 << 20  # at each end
 

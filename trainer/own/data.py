@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from edgebear import features, labels, readers
-from edgebear.bundle import Bundle
+from edgebear import readers
+from edgebear.config.signal import SignalOptions
+from edgebear.dsp.features import Features
 from edgebear.errors import EdgebearError
-from edgebear.features import Features
-from edgebear.manifest import Head
-from edgebear.recording import SignalOptions
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.manifest import Head, build_features, describe_features
+from edgebear.readers import labels
 from edgebear.trainer import own
 from edgebear.trainer.datasets import DATA_SETS, wear
 from edgebear.trainer.designs import Design
@@ -107,7 +108,7 @@ def _fit(design: Design, rates_hz: dict[Path, float], longest_s: float, start: B
     # A faster sensor gets more samples, to the nearest power of two, so that a window keeps its turns.
     wanted = design.features.window_samples * max(rate_hz / design.rate_hz, 1) * 2**0.5
     try:
-        return rate_hz, features.build(features.describe(design.features)).within(
+        return rate_hz, build_features(describe_features(design.features)).within(
             int(min(wanted, longest_s * rate_hz + 1e-6))
         )
     except ValueError as error:

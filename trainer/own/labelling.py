@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
 
-from edgebear import labels, readers
-from edgebear.bundle import INPUT_NAME
+from edgebear import readers
 from edgebear.errors import EdgebearError
-from edgebear.manifest import Head
+from edgebear.inference.bundle import INPUT_NAME
+from edgebear.inference.manifest import Head
+from edgebear.readers import labels
 from edgebear.readers.naming import words
 
 log = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ import numpy as np
 
 from edgebear import readers
 from edgebear.arrays import Floats
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.recording import SignalOptions
 from edgebear.trainer.datasets import wear
 from edgebear.trainer.examples import Examples, Split, shuffled
 from edgebear.trainer.own import IN_TIME, cutting
@@ -24,7 +24,7 @@ SEEN_IN_TIME = 1 - TURNS.count("x") / len(TURNS)
 
 
 @dataclass(frozen=True)
-class Run:
+class RunToFailure:
     paths: list[Path]
     options: SignalOptions
 
@@ -73,7 +73,7 @@ class Run:
         return replace(examples, targets=wear.targets(examples.starts, wear.relative_milestones(rms_g)))
 
 
-def find(folder: Path, options: SignalOptions) -> list[Run]:
+def find(folder: Path, options: SignalOptions) -> list[RunToFailure]:
     """Each folder of snapshots under this one, or this one itself."""
     by_folder = defaultdict(list)
     for path in readers.recordings_under(folder):
@@ -86,11 +86,11 @@ def find(folder: Path, options: SignalOptions) -> list[Run]:
         raise EdgebearError(
             f"{short[0]} holds under {FEWEST_SNAPSHOTS} snapshots. Give a folder for each bearing, from new to failed."
         )
-    runs = [Run(paths, options) for paths in by_folder.values()]
+    runs = [RunToFailure(paths, options) for paths in by_folder.values()]
     return list({run.digest: run for run in runs}.values())  # a copy could land on the other side of the split
 
 
-def plan(runs: Sequence[Run], protocol: str | None, seed: int, seen: Mapping[str, float]) -> dict[str, float]:
+def plan(runs: Sequence[RunToFailure], protocol: str | None, seed: int, seen: Mapping[str, float]) -> dict[str, float]:
     """The share of each run that training sees. Of several, whole ones are held out unless the protocol is `time`."""
     fresh = [runs[index].digest for index in shuffled(len(runs), seed) if runs[index].digest not in seen]
     if protocol == IN_TIME or len(runs) == 1 or not fresh:
@@ -99,7 +99,9 @@ def plan(runs: Sequence[Run], protocol: str | None, seed: int, seen: Mapping[str
     return {run.digest: 1.0 for run in runs if run.digest not in tested}
 
 
-def split(runs: Sequence[Run], seen: Mapping[str, float], rate_hz: int, length: int) -> tuple[Split, list[str]]:
+def split(
+    runs: Sequence[RunToFailure], seen: Mapping[str, float], rate_hz: int, length: int
+) -> tuple[Split, list[str]]:
     """With what the user must hear about the files."""
     splits, notices = [], dict[str, None]()
     for run in sorted(runs, key=lambda run: run.digest):

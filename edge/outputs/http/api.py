@@ -10,16 +10,16 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from edgebear.channel import Channel
 from edgebear.errors import EdgebearError
 from edgebear.outputs.http import charts, predicting
 from edgebear.outputs.http.access import guard
 from edgebear.outputs.http.metrics import Metrics
-from edgebear.post import Post
-from edgebear.state import Kind
+from edgebear.runtime.channel import Channel
+from edgebear.runtime.post import Post
+from edgebear.runtime.watching import Watcher
+from edgebear.storage.database import RowKind
+from edgebear.storage.waveforms import FOLDER, NAME_PATTERN
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
-from edgebear.waveforms import FOLDER, NAME_PATTERN
 
 STALE_S = 10
 MOST_ROWS = 2000
@@ -27,7 +27,7 @@ PAGE = {
     "/": files(__package__) / "page/index.html",
     "/page.js": files(__package__) / "page/page.js",
     "/page.css": files(__package__) / "page/page.css",
-    "/charts.css": files("edgebear.charts") / "charts.css",
+    "/charts.css": files("edgebear.outputs.charts") / "charts.css",
 }
 MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:", "X-Content-Type-Options": "nosniff"}
@@ -67,14 +67,14 @@ def make_app(watcher: Watcher, token: str | None, host: str) -> FastAPI:
     ) -> Response:
         """A verdict from each minute and at each change of status, the latest first. `before` takes an `id`."""
         sensor = next((post.state_name for post in watcher.posts if post.name == sensor), sensor)
-        least = Kind.CHANGE if changes else Kind.ROUTINE
+        least = RowKind.CHANGE if changes else RowKind.ROUTINE
         return predicting.as_json(watcher.journal.history(sensor, channel, least, before, limit))
 
     @app.get("/v1/charts", response_class=HTMLResponse)
     def chart(sensor: str, channel: str) -> Response:
         """What the status page shows: the trend, the spectrum and the envelope spectrum, as HTML figures."""
         _, found = find(sensor, channel)
-        history = watcher.journal.history(*found.key, Kind.ROUTINE, None, charts.TREND_ROWS)
+        history = watcher.journal.history(*found.key, RowKind.ROUTINE, None, charts.TREND_ROWS)
         return HTMLResponse("".join(each.html() for each in charts.of(found, history)), headers=PAGE_HEADERS)
 
     @app.get("/v1/waveforms/{name}", response_class=FileResponse)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from edgebear.channel import Channel
-from edgebear.charts import figures
-from edgebear.charts.drawing import Axis, Chart
-from edgebear.spectrum import Spectrum
+from edgebear.dsp.spectrum import Spectrum
+from edgebear.outputs.charts import figures
+from edgebear.outputs.charts.drawing import Axis, Chart
+from edgebear.runtime.channel import Channel
 
 TREND_ROWS = 1440
 

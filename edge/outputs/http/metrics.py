@@ -7,8 +7,8 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Status
-from edgebear.watching import Watcher
 
 LEVELS = {
     "rms_g": "RMS acceleration",

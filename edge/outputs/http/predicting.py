@@ -10,23 +10,23 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from edgebear.bearings import parse_bearing
+from edgebear.config.bearings import parse_bearing
+from edgebear.config.machine import MachineOptions
+from edgebear.config.units import G_PER_UNIT
+from edgebear.dsp.quality import LARGEST_SAMPLE
 from edgebear.errors import EdgebearError
-from edgebear.health.options import MachineOptions
-from edgebear.health.quality import LARGEST_SAMPLE
-from edgebear.model import require_window
+from edgebear.inference.model import require_window
 from edgebear.recording import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
-from edgebear.replaying import Replay
-from edgebear.units import G_PER_UNIT
+from edgebear.runtime.replaying import Replay
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
 
 MOST_BYTES, MOST_SAMPLES, LONGEST_S = 8_000_000, 300_000, 60
 UPLOAD_S = 20
 MOST_WAITING = 8
 
 
-class Signal(BaseModel):
+class PredictRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, strict=True)
 
     samples: list[Annotated[float, Field(gt=-LARGEST_SAMPLE, lt=LARGEST_SAMPLE)]] = Field(
@@ -41,7 +41,7 @@ class Signal(BaseModel):
 
 def router(watcher: Watcher) -> APIRouter:
     routes, one_at_a_time, waiting = APIRouter(), asyncio.Lock(), 0
-    body = {"required": True, "content": {"application/json": {"schema": Signal.model_json_schema()}}}
+    body = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}
 
     @routes.post("/v1/predict", openapi_extra={"requestBody": body}, responses={200: {"model": Verdict}})
     async def predict(request: Request) -> Response:
@@ -82,7 +82,7 @@ async def _read(request: Request) -> bytes:
 
 def _judge(content: bytes, watcher: Watcher) -> Verdict:
     try:
-        signal = Signal.model_validate_json(content)
+        signal = PredictRequest.model_validate_json(content)
     except ValidationError as error:
         raise RequestValidationError(error.errors(include_input=False)) from error
     served, duration_s = {model.name: model for model in watcher.models}, len(signal.samples) / signal.rate_hz

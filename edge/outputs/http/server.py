@@ -1,44 +1,21 @@
 """Runs the HTTP side on a thread of its own. It only reads what the loop has left."""
 
-import ipaddress
 import os
-import re
 import socket
 import threading
-from dataclasses import dataclass
 
 import uvicorn
 
-from edgebear.credentials import secret
+from edgebear.config.addresses import Address
+from edgebear.config.secrets import TOKEN, secret
 from edgebear.errors import EdgebearError
 from edgebear.outputs.http.api import make_app
+from edgebear.runtime.watching import Watcher
 from edgebear.verdict import Verdict
-from edgebear.watching import Watcher
 
-TOKEN = "EDGEBEAR_TOKEN"
 SHORTEST_TOKEN = 12
 MOST_CONNECTIONS = 100
 LAST_WAIT_S = 0.3
-
-
-@dataclass(frozen=True)
-class Address:
-    host: str
-    port: int
-
-    @classmethod
-    def parse(cls, text: str) -> "Address":
-        match = re.fullmatch(r"(?:\[(.+)\]:|([^:]+):)?(\d{1,5})", text)
-        if not match or not 0 < int(match[3]) < 2**16:
-            raise EdgebearError(f"{text!r} is no address to serve on. Write PORT, or HOST:PORT.")
-        return cls(match[1] or match[2] or "127.0.0.1", int(match[3]))
-
-    @property
-    def is_loopback(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host == "localhost"
 
 
 class Server:

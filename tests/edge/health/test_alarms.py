@@ -6,11 +6,11 @@ import pytest
 from helpers import RATE_HZ, judged, seconds_of, statuses
 
 from edgebear import readers
+from edgebear.config.machine import MachineOptions
 from edgebear.health.judge import Judge
 from edgebear.health.life import LAW, Degradation
 from edgebear.health.memory import Memory
-from edgebear.health.options import MachineOptions
-from edgebear.simulation import Duty, Machine
+from edgebear.sources.simulation import Duty, Machine
 
 LEARNED = seconds_of(25)
 

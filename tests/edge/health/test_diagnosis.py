@@ -5,9 +5,9 @@ import pytest
 from helpers import RATE_HZ, judged, seconds_of, statuses
 
 from edgebear import EdgebearError
-from edgebear.bearings import CATALOGUE, parse_bearing
+from edgebear.config.bearings import CATALOGUE, parse_bearing
 from edgebear.health.diagnosis import locate
-from edgebear.simulation import Duty, Machine, Simulation
+from edgebear.sources.simulation import Duty, Machine, Simulation
 
 FAULTS = ("outer_race", "inner_race", "rolling_element")
 PUMP = Machine(rpm=1475, bearing=CATALOGUE["6309"])

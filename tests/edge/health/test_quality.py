@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from helpers import RATE_HZ, judged, seconds_of, statuses, vibration
 
-from edgebear.health import quality
-from edgebear.health.options import MachineOptions
-from edgebear.simulation import Duty
+from edgebear.config.machine import MachineOptions
+from edgebear.dsp import quality
+from edgebear.sources.simulation import Duty
 
 SOUND = vibration(1, RATE_HZ, damage=0)
 TIME_S = np.arange(RATE_HZ) / RATE_HZ

@@ -10,9 +10,10 @@ import soundfile
 from formats import WRITERS, write_uff
 from helpers import vibration
 
-from edgebear import EdgebearError, readers, units
+from edgebear import EdgebearError, readers
+from edgebear.config import units
+from edgebear.config.signal import SignalOptions
 from edgebear.readers import mat
-from edgebear.recording import SignalOptions
 
 RATE_HZ = 12_000
 SAMPLES_G = vibration(2, RATE_HZ)

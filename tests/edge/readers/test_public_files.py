@@ -5,8 +5,8 @@ import pytest
 from helpers import snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import EdgebearError, readers
+from edgebear.config.signal import SignalOptions
 from edgebear.readers.cwru import RATE_HZ
-from edgebear.recording import SignalOptions
 
 SNAPSHOT_G = vibration(0.1, 25_600).round(3)
 

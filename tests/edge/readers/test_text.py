@@ -8,8 +8,9 @@ from formats import table_text
 from helpers import vibration
 
 from edgebear import EdgebearError, readers
-from edgebear.readers import clock, delimited, rows
-from edgebear.recording import SignalOptions
+from edgebear.config.signal import SignalOptions
+from edgebear.readers import clock
+from edgebear.readers.text import delimited, rows
 
 RATE_HZ = 25_600
 SAMPLES = vibration(0.5, RATE_HZ).round(6)

@@ -9,7 +9,7 @@ import pytest
 from live import adxl382, iio_tree, read_tree, write_tree
 
 from edgebear import EdgebearError
-from edgebear.recording import SignalOptions
+from edgebear.config.signal import SignalOptions
 from edgebear.sources import open_source
 from edgebear.sources.iio_scan import Element, Scan
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from live import DAMAGED, SOUND
 
-from edgebear.losses import LossCounter
 from edgebear.recording import Block, Recording
 from edgebear.sources.alsa import FORMATS, counts_24
+from edgebear.sources.gaps import LossCounter
 from edgebear.sources.raw import FORMATS as RAW_FORMATS
 from edgebear.sources.serial_port import misalignment
 

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from edgebear.features import Spectrogram
-from edgebear.readers.pronostia import RATE_HZ
+from edgebear.dsp.features import Spectrogram
+from edgebear.readers.text.pronostia import RATE_HZ
 from edgebear.trainer.datasets.pronostia import rms_of
 from edgebear.trainer.examples import Examples
 from edgebear.trainer.experiments.figures import panels

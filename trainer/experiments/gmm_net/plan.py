@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from edgebear.manifest import Part
+from edgebear.inference.manifest import Part
 from edgebear.trainer.designs import DESIGNS, GMM_LOSS_WEIGHTS, Recipe
 from edgebear.trainer.experiments.plan import Plan, Scale
 from edgebear.trainer.experiments.runs import Run

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from edgebear.features import Extractor, Mdfvi
+from edgebear.dsp.features import Extractor, Mdfvi
 from edgebear.trainer.designs import DESIGNS, Recipe
 from edgebear.trainer.experiments.mtl_cnn import rival_images
 from edgebear.trainer.experiments.plan import Plan, Scale

@@ -1,0 +1,19 @@
+"""The models that ship with edgebear, which settings may name."""
+
+from pathlib import Path
+
+SHIPPED = Path(__file__).parents[1] / "models"
+DEMO = SHIPPED / "demo"  # models of the simulator alone
+DEFAULT_MODELS = ["mtl-cnn-lite", "gmm-net-lite"]
+
+
+def shipped_models(folder: Path = SHIPPED) -> list[str]:
+    return sorted(path.parent.name for path in folder.glob("*/manifest.json"))
+
+
+def is_shipped(name: str) -> bool:
+    return name in shipped_folders()
+
+
+def shipped_folders() -> dict[str, Path]:
+    return {name: folder / name for folder in (SHIPPED, DEMO) for name in shipped_models(folder)}

@@ -1,0 +1,87 @@
+"""What to watch and whom to tell, in the user's words: `run`'s options, or a file of them. Imports little."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+from edgebear.errors import EdgebearError
+
+SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "": 1, "m": 60, "min": 60, "h": 3600, "d": 86_400}
+BYTES_PER_UNIT = {"kb": 1e3, "mb": 1e6, "gb": 1e9}
+ALSA_PREFIXES = ("hw:", "alsa:")
+SIGNAL, MACHINE, SERVING = "Signal", "Machine", "Serving"
+
+
+@dataclass(frozen=True)
+class Option:
+    """How a setting appears on the command line."""
+
+    metavar: str
+    help: str
+    panel: str | None = None
+    default: str | None = None
+    """In words."""
+    output: str = ""
+    """The class, under `edgebear.outputs`, that is given this setting and the watcher."""
+
+
+def setting(metavar: str, text: str, panel: str | None = None, default: str | None = None, output: str = "") -> Any:
+    """One line makes an option of `run`, and a key of its file."""
+    return field(default=None, metadata={"option": Option(metavar, text, panel, default, output)})
+
+
+@dataclass
+class Sensor:
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    device: str = field(
+        metadata={
+            "option": Option("DEVICE", "A sensor's node, hw:CARD, a FIFO, - for stdin, a file, a folder, or sim.")
+        }
+    )
+    name: str | None = setting("NAME", "The sensor's, in verdicts.", None, "the device's")
+    models: list[str] | None = setting("NAME|DIR", "A shipped model or a bundle. Repeat for more.", None, "light ones")
+    rate: float | None = setting("HZ", "Where the source does not state it, or has several.", SIGNAL)
+    unit: str | None = setting("UNIT", "g or m/s2, where the source does not state it.", SIGNAL, "g")
+    sensitivity: float | None = setting("S", "Stored values for each unit, such as counts or volts per g.", SIGNAL)
+    channels: list[str | int] | None = setting("NAME", "A channel to read. Repeat for more.", SIGNAL)
+    format: str | None = setting("FORMAT", "Of raw samples: f32, f64, s16 or s32, then le or be.", SIGNAL, "f32le")
+    interleaved: int | None = setting("N", "Channels in a raw stream.", SIGNAL, "1")
+    baud: int | None = setting("N", "Of a serial port.", SIGNAL, "921600")
+    interval: str | None = setting("TIME", "From one snapshot to the next.", SIGNAL, "10s in a folder")
+    seed: int | None = setting("N", "Of the simulator.", SIGNAL, "0")
+    rpm: float | None = setting("N", "The shaft's speed, to within 2%. With --bearing, damage is located.", MACHINE)
+    bearing: str | int | None = setting("TYPE", "Such as 6205, or balls=9,ball_mm=7.94,pitch_mm=39.04.", MACHINE)
+    learn: str | None = setting("TIME", "Running time in which its normal is learned.", MACHINE, "24h, or a tenth")
+    iso_group: int | None = setting("N", "Of ISO 20816-3: 1 over 300 kW, 2 from 15 kW.", MACHINE)
+    support: str | None = setting("KIND", "rigid or flexible, for the ISO zone.", MACHINE)
+    stopped_below: float | None = setting("G", "The RMS under which it is not running.", MACHINE, "automatic")
+
+
+@dataclass
+class Plant:
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    sensor: list[Sensor] = field(default_factory=list)
+    backend: str | None = setting("NAME", "auto, tensorrt, torch or onnxruntime.", None, "auto")
+    precision: str | None = setting("NAME", "fp32, fp16 or int8.", None, "the back end's fastest")
+    threads: int | None = setting("N", "CPU threads for each network.", None, "1")
+    state: str | None = setting("DIR", "Keeps the normal, alarms and history.", SERVING, "a sensor's in ~/.local/state")
+    state_limit: str | None = setting("SIZE", "Of that folder.", SERVING, "256MB")
+    http: str | int | None = setting("[HOST:]PORT", "A status page and an API.", SERVING, output="http.server:Server")
+    mqtt: str | None = setting("URL", "A broker: mqtts://HOST[:PORT][/PREFIX].", SERVING, output="mqtt:Publisher")
+
+
+def parse_duration_s(text: str) -> float:
+    return _parse(text, SECONDS_PER_UNIT, "duration such as 500ms, 10s, 5m or 24h")
+
+
+def parse_size_bytes(text: str) -> int:
+    return round(_parse(text, BYTES_PER_UNIT, "size such as 50MB or 2GB"))
+
+
+def _parse(text: str, units: dict[str, float], kind: str) -> float:
+    match = re.fullmatch(r"(\d{1,15}\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
+    if not match or match[2] not in units:
+        raise EdgebearError(f"{text!r} is no {kind}.")
+    return float(match[1]) * units[match[2]]

@@ -1,0 +1,1 @@
+"""Pure signal processing: spectra, levels, envelopes, resampling, and the models' features with their kernels."""

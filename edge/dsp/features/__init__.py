@@ -1,0 +1,12 @@
+"""Turns windows of samples into network inputs. Training and serving call these same functions."""
+
+from collections.abc import Callable
+
+from edgebear.dsp.features.base import Extractor, Features, Kernel
+from edgebear.dsp.features.mdfvi import Mdfvi
+from edgebear.dsp.features.spectra import Spectra
+from edgebear.dsp.features.spectrogram import Spectrogram
+
+__all__ = ["Extractor", "Features", "Kernel", "Mdfvi", "Spectra", "Spectrogram"]
+
+KINDS: dict[str, Callable[..., Features]] = {"spectrogram": Spectrogram, "mdfvi": Mdfvi, "spectra": Spectra}

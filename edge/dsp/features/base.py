@@ -1,0 +1,69 @@
+"""What every feature function offers, and the description of its CUDA twin."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from edgebear.arrays import Floats
+
+SAMPLES_PER_THREAD = 16  # fft.cu holds eight complex values in each thread's registers
+COMPILE_OPTIONS = ("--std=c++17",)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`void name(const float* windows, float* features)`, launched with one block for each window."""
+
+    name: str
+    threads: int
+    constants: Mapping[str, int | float | Floats]
+
+    @property
+    def source(self) -> str:
+        """Self-contained CUDA C++, opening with the CPU function's own constants."""
+        folder = files("edgebear.dsp.features") / "kernels"
+        constants = {"THREADS": self.threads, **self.constants}
+        declarations = [_declare(name, value) for name, value in constants.items()]
+        return "\n".join(declarations + [(folder / f"{part}.cu").read_text() for part in ("fft", self.name)])
+
+
+def _declare(name: str, value: int | float | Floats) -> str:
+    if isinstance(value, np.ndarray):
+        return f"__device__ const float {name}[] = {{{', '.join(f'{item:.9e}f' for item in value.flat)}}};"
+    if isinstance(value, int):
+        return f"constexpr int {name} = {int(value)};"
+    return f"constexpr float {name} = {value:.9e}f;"
+
+
+class Extractor(Protocol):
+    """All that training needs of a feature function."""
+
+    @property
+    def window_samples(self) -> int: ...
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of one window's features."""
+
+    @property
+    def band(self) -> float:
+        """The highest frequency that is looked at, as a share of the Nyquist frequency."""
+
+    def __call__(self, windows_g: Floats) -> Floats:
+        """Contiguous (windows, window_samples) -> (windows, *shape). A constant offset changes nothing."""
+
+
+class Features(Extractor, Protocol):
+    """One that can be served."""
+
+    needs_g: ClassVar[bool]
+    """Whether the samples' scale matters."""
+
+    @property
+    def kernel(self) -> Kernel: ...
+
+    def within(self, samples: int) -> "Features":
+        """The same, on the longest window of at most so many samples that it can take. ValueError if there is none."""

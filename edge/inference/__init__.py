@@ -1,0 +1,1 @@
+"""Bundles, models, the back ends that run them, their self-check, and novelty."""

@@ -1,0 +1,144 @@
+"""A bundle, the unit of deployment: a folder with a manifest, weights, ONNX graphs and check signals."""
+
+import hashlib
+import json
+import math
+import shutil
+import tempfile
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from edgebear.config.models import DEMO, SHIPPED, shipped_folders, shipped_models
+from edgebear.dsp.features import Features
+from edgebear.dsp.resampling import PASSBAND
+from edgebear.errors import EdgebearError
+from edgebear.inference.manifest import FORMAT_VERSION, Manifest, build_features
+from edgebear.system.files import write_atomically
+
+PRECISIONS = ("fp32", "fp16", "int8")
+MANIFEST, WEIGHTS, CHECKS = "manifest.json", "weights.safetensors", "checks.npz"
+LIKENESS = "likeness.npz"  # what the training signals looked like
+PLAIN_GRAPH = "plain.onnx"  # the FP32 network without our rewrites, where it has any: what peers run
+INPUT_NAME = "features"  # of each graph; its outputs are named after the heads
+
+
+def graph_file(precision: str) -> str:
+    return f"{precision}.onnx"
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: Path
+    manifest: Manifest
+    features: Features
+
+    @classmethod
+    def open(cls, model: str | Path) -> "Bundle":
+        """`model` is a shipped model's name, or else a bundle's folder."""
+        folder = shipped_folders().get(model, Path(model)) if isinstance(model, str) else model
+        if not folder.is_dir():
+            raise EdgebearError(
+                f"Unknown model {str(model)!r}. Give a bundle's folder or one of {', '.join(shipped_models())}."
+            )
+        try:
+            fields = json.loads((folder / MANIFEST).read_bytes())
+            if fields["format_version"] > FORMAT_VERSION:
+                raise EdgebearError(f"The bundle {folder} has a newer format. Upgrade edgebear to use it.")
+            manifest = Manifest.from_fields(fields)
+            if manifest.name != Path(manifest.name).name:
+                raise ValueError("its name is not a file name")
+            return cls(folder, manifest, build_features(manifest.features))
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise _damaged(folder, f"{MANIFEST}: {error!r}") from error
+
+    @classmethod
+    def open_all(cls, models: Sequence[str | Path]) -> list["Bundle"]:
+        """Results and files go by name, so those that share one take their folders' names."""
+        bundles = [cls.open(model) for model in dict.fromkeys(models)]
+        names = [bundle.manifest.name for bundle in bundles]
+        names = [
+            each.folder.resolve().name if names.count(name) > 1 else name
+            for each, name in zip(bundles, names, strict=True)
+        ]
+        if len(set(names)) < len(names):
+            raise EdgebearError(f"Two of the models are called {max(names, key=names.count)}. Rename one's folder.")
+        return [replace(each, manifest=replace(each.manifest, name=n)) for each, n in zip(bundles, names, strict=True)]
+
+    @classmethod
+    def write(cls, folder: Path, manifest: Manifest, files: dict[str, bytes]) -> "Bundle":
+        """The folder appears whole or not at all."""
+        claim_folder(folder)
+        manifest = replace(manifest, sha256={name: _sha256(content) for name, content in files.items()})
+        draft = folder.resolve().with_name(f".{folder.name}.{uuid.uuid4().hex}")
+        try:
+            for name, content in {**files, MANIFEST: manifest.to_json().encode()}.items():
+                write_atomically(draft / name, content)
+            draft.replace(folder.resolve())
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+        return cls.open(folder)
+
+    @property
+    def reference(self) -> str:
+        """What to pass as `--model` to get this bundle."""
+        if self.folder.parent in (SHIPPED, DEMO):
+            return self.folder.name
+        return f"./{self.folder}" if str(self.folder) in shipped_folders() else str(self.folder)
+
+    @cached_property
+    def is_users_own(self) -> bool:
+        """A shipped network was trained on another machine, wherever a copy of it is kept."""
+        shipped = (Bundle.open(name).manifest.sha256[WEIGHTS] for name in shipped_folders())
+        return self.manifest.sha256[WEIGHTS] not in shipped
+
+    @cached_property
+    def view(self) -> str:
+        """Names what this model reads of a signal, which retraining it does not change."""
+        return f"{self.manifest.rate_hz} Hz, {self.features}"
+
+    def mismatch(self, rate_hz: float, in_g: bool) -> str | None:
+        """What this model needs that such a signal lacks."""
+        least_rate_hz = math.ceil(self.manifest.rate_hz * min(1, self.features.band / PASSBAND))
+        if rate_hz < least_rate_hz:
+            return f"{self.manifest.name} needs a sample rate of {least_rate_hz:,} Hz or more"
+        if self.features.needs_g and not in_g:
+            return f"{self.manifest.name} needs samples in g, so a --sensitivity"
+        return None
+
+    def read(self, name: str) -> bytes:
+        """One of the bundle's files, checked against the manifest."""
+        if not (self.folder / name).is_file():
+            raise _damaged(self.folder, f"{name} is missing")
+        content = (self.folder / name).read_bytes()
+        if _sha256(content) != self.manifest.sha256.get(name):
+            raise _damaged(self.folder, f"{name} does not match its checksum")
+        return content
+
+    def check_precision(self, precision: str) -> None:
+        if precision not in self.manifest.graphs:
+            raise EdgebearError(
+                f"{self.manifest.name} has no {precision} graph. Use {' or '.join(self.manifest.graphs)}."
+            )
+
+    def graph(self, precision: str) -> bytes:
+        self.check_precision(precision)
+        return self.read(graph_file(precision))
+
+
+def claim_folder(folder: Path) -> None:
+    """Raises unless a bundle can be written there with nothing lost. Worth calling before a long training."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise EdgebearError(f"{folder} already exists. Remove it, or choose another --out.")
+    folder.resolve().parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=folder.resolve().parent).close()
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _damaged(folder: Path, cause: str) -> EdgebearError:
+    return EdgebearError(f"The bundle {folder} is damaged ({cause}). Copy, install or train it again.")

@@ -1,0 +1,148 @@
+"""Parses a text file's rows with Arrow, a piece at a time, and keeps track of their lines."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pyarrow
+from numpy.typing import NDArray
+from pyarrow import csv
+
+from edgebear.errors import EdgebearError, first_line
+from edgebear.readers.text.cells import NUMBER, STAMP, cells, is_blank, kinds_of
+from edgebear.readers.text.layout import TextLayout
+
+PIECE_CHARACTERS, LONGEST_LINE = 1 << 21, 1 << 16
+BLOCK_BYTES = 1 << 18  # for each of Arrow's threads
+MOST_FOOTER_LINES = 5
+
+
+def open_text(path: Path) -> TextIO:
+    """Only a title can be in another encoding, as digits are the same in them all."""
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+@dataclass(frozen=True)
+class Piece:
+    table: pyarrow.Table
+    lines: NDArray[np.int64]
+    """Of each row, counted from 1."""
+    notices: list[str] = field(default_factory=list)
+
+    def cells(self, index: int) -> pyarrow.Array:
+        column = self.table[str(index)]
+        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+    def values(self, index: int) -> NDArray[np.float64]:
+        """NaN for an empty cell."""
+        column = self.cells(index)
+        # `to_numpy` imports pandas wherever that is installed, which takes longer than most files do.
+        return np.asarray(column.to_numpy(zero_copy_only=False) if column.null_count else np.from_dlpack(column))
+
+
+def pieces(path: Path, layout: TextLayout, indices: Sequence[int]) -> Iterator[Piece]:
+    with open_text(path) as file:
+        for _ in range(layout.titles.count):
+            file.readline()
+        line, text = layout.titles.count + 1, file.read(PIECE_CHARACTERS)
+        while text:
+            text += (rest := file.readline(LONGEST_LINE))
+            if len(rest) == LONGEST_LINE:
+                raise EdgebearError(
+                    f"{path} has a line of over {LONGEST_LINE:,} characters. Put each sample on its own."
+                )
+            following = file.read(PIECE_CHARACTERS)
+            if len(following) < LONGEST_LINE:  # so that a footer lies in the last piece
+                text, following = text + following, ""
+            count = text.count("\n") + (not text.endswith("\n"))
+            piece = _clean(text, layout, indices, line, count) or _tidied(
+                path, text, layout, indices, line, not following
+            )
+            if len(piece.lines):
+                yield piece
+            line, text = line + count, following
+
+
+def _clean(text: str, layout: TextLayout, indices: Sequence[int], first: int, count: int) -> Piece | None:
+    """If each line is empty, or a row with every value."""
+    if any(mark in text for mark in "#%"):
+        return None
+    content = _with_single_spaces(text.encode()) if layout.delimiter == " " else text.encode()
+    try:
+        # Threads are for this path alone: with them, Arrow's errors name no row.
+        table = _parse(content, layout, indices, use_threads=len(content) > BLOCK_BYTES)
+    except pyarrow.ArrowInvalid:
+        return None
+    lines = np.arange(first, first + count)
+    if table.num_rows != count:
+        ends = np.append(np.flatnonzero(np.frombuffer(content, np.uint8) == ord("\n")), len(content))
+        lines = lines[np.diff(ends[:count], prepend=-1) > 1]
+    is_whole = table.num_rows == len(lines) and not any(column.null_count for column in table.columns)
+    return Piece(table, lines) if is_whole else None
+
+
+def _with_single_spaces(content: bytes) -> bytes:
+    letters = np.frombuffer(b"\n" + content, np.uint8)
+    is_kept = (letters[1:] != ord(" ")) | (letters[:-1] > ord(" "))
+    return bytes(letters[1:][is_kept].data).replace(b" \n", b"\n")
+
+
+def _tidied(path: Path, text: str, layout: TextLayout, indices: Sequence[int], first: int, is_last: bool) -> Piece:
+    """Passes over blank lines, comments and a footer, and evens the ends of the rest."""
+    delimiter, width, notices = layout.delimiter, len(layout.kinds), []
+    lines = text.replace("\u2212", "-").replace("\xa0", " ").split("\n")
+    rows = [(number, line) for number, line in enumerate(lines, first) if line[-1:].isdigit() or not is_blank(line)]
+    if any(mark in text for mark in "#%/"):
+        rows = [(number, line) for number, line in rows if line[0].isdigit() or not is_blank(line)]
+    for _ in range(MOST_FOOTER_LINES * is_last):
+        if rows and _is_footer(rows[-1][1], layout):
+            number, line = rows.pop()
+            notices.append(f"Line {number:,} of {path} is no whole row, and is left out: {line[:40]!r}.")
+
+    if not rows:
+        return Piece(pyarrow.table({}), np.empty(0, np.int64))
+    evened = []
+    for number, line in rows:
+        line = " ".join(line.split()) if delimiter == " " else line.rstrip(delimiter + " ")
+        lacking = width - 1 - line.count(delimiter)
+        if '"' in line:
+            lacking = width - len(cells(line, delimiter))
+        if lacking < 0 or (lacking and delimiter == " "):
+            raise EdgebearError(
+                f"Line {number:,} of {path} has {width - lacking} cells, not {width}. Mend or remove it."
+            )
+        evened.append(line + delimiter * lacking)
+    numbers = np.array([number for number, _ in rows], np.int64)
+    try:
+        return Piece(_parse("\n".join(evened).encode(), layout, indices), numbers, notices[::-1])
+    except pyarrow.ArrowInvalid as error:
+        found = re.search(r"Row #(\d+)(?:.*invalid value ('.{0,40}))?", first_line(error))
+        place = f"Line {numbers[int(found[1]) - 1]:,}" if found else f"A line after {first:,}"
+        problem = f"holds {found[2]} in place of a number" if found and found[2] else "is no row of numbers"
+        raise EdgebearError(f"{place} of {path} {problem}. Mend or remove it.") from error
+
+
+def _is_footer(line: str, layout: TextLayout) -> bool:
+    """Or a last row that was cut off."""
+    found = kinds_of(line, layout.delimiter)
+    pairs = zip(found, layout.usual_kinds, strict=False)
+    return len(found) < len(layout.usual_kinds.rstrip("t_")) or any(
+        usual in (NUMBER, STAMP) and kind != usual for kind, usual in pairs
+    )
+
+
+def _parse(content: bytes, layout: TextLayout, indices: Sequence[int], use_threads: bool = False) -> pyarrow.Table:
+    types = {str(index): pyarrow.string() if layout.kinds[index] == STAMP else pyarrow.float64() for index in indices}
+    names = [str(index) for index in range(len(layout.kinds))]
+    return csv.read_csv(
+        pyarrow.BufferReader(content),
+        csv.ReadOptions(use_threads=use_threads, block_size=BLOCK_BYTES, column_names=names),
+        csv.ParseOptions(delimiter=layout.delimiter),
+        csv.ConvertOptions(
+            column_types=types, include_columns=list(types), decimal_point=layout.decimal, strings_can_be_null=True
+        ),
+        pyarrow.system_memory_pool(),  # Arrow's own keeps what it has freed
+    )

@@ -1,0 +1,1 @@
+"""The pipeline from samples to verdicts, and the public `Monitor`."""

@@ -1,0 +1,145 @@
+"""Brings a source's blocks to the loop. A live source is read on a thread of its own, which waits for nothing."""
+
+import math
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from itertools import islice
+
+from edgebear.errors import EdgebearError
+from edgebear.recording import Block
+from edgebear.sources import LiveSource, Source
+from edgebear.sources.gaps import LossCounter
+
+BACKLOG_S = 30
+RETRY_S = 0.5
+MOST_TAKEN_VALUES = 1 << 20
+POURED_SPEED, POURED_LEAD_S = 2, 5  # how far ahead of the clock a pipe must be to be taken for a replay
+
+
+class Feed:
+    """A replay's, which is read as fast as the loop wants it."""
+
+    is_live = False
+    trouble: str | None = None
+    lost_samples = 0
+    last_sample_s: float | None = None
+    """On the monotonic clock."""
+    _error: Exception | None = None
+
+    def __init__(self, source: Source) -> None:
+        self._blocks, self.is_over = source.blocks(), False
+
+    def take(self, replay_blocks: int) -> list[Block]:
+        """Of a live sensor, what has come, up to about a second of it."""
+        if self._error:
+            raise self._error
+        blocks: list[Block] = []
+        try:
+            for block in islice(self._blocks, replay_blocks):
+                blocks.append(block)
+                if block.signal.samples.size * len(blocks) > MOST_TAKEN_VALUES:
+                    break
+        except EdgebearError as error:  # the files before a damaged one get their verdicts first
+            self._error = error
+        self.is_over, self.last_sample_s = not blocks and not self._error, time.monotonic()
+        return blocks
+
+    def stop(self) -> None:
+        self._blocks.close()
+
+    def join(self, deadline_s: float) -> None:
+        pass
+
+
+class LiveFeed(Feed):
+    def __init__(self, reopen: Callable[[], Source], is_patient: bool) -> None:
+        """A sensor that has once worked is waited for whenever it fails. A patient feed waits from the start."""
+        self.is_live, self.is_over, self._reopen, self._is_patient = True, False, reopen, is_patient
+        self._queue: deque[Block] = deque()
+        self._changed, self._stopping = threading.Condition(), threading.Event()
+        self._queued_s, self._position, self._dropped = 0.0, 0, 0
+        self._counter = LossCounter()
+        self._thread = threading.Thread(target=self._run, name="acquisition", daemon=True)
+        self._thread.start()
+
+    def take(self, replay_blocks: int) -> list[Block]:
+        has_ended, taken_s, most_s = not self._thread.is_alive(), 0.0, 1 if self.is_live else replay_blocks
+        blocks: list[Block] = []
+        with self._changed:
+            while self._queue and (not blocks or taken_s + self._queue[0].signal.duration_s <= most_s):
+                blocks.append(self._queue.popleft())
+                taken_s += blocks[-1].signal.duration_s
+            self._queued_s -= taken_s
+            self._changed.notify()
+        self.is_over = has_ended and not blocks
+        if self.is_over and self._error:
+            raise self._error
+        return blocks
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def join(self, deadline_s: float) -> None:
+        """Gives the source time to restore its device."""
+        self._thread.join(max(0, deadline_s - time.monotonic()))
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            source = None
+            try:
+                source = self._reopen()
+                if not isinstance(source, LiveSource):
+                    raise EdgebearError(f"{source.name} is a recording now, and no sensor. Start edgebear again.")
+                self._read(source)
+                self.trouble, error = "the sensor has gone", None
+            except Exception as failure:  # whatever a driver raises, the sensor may yet come back
+                self.trouble, error = f"the sensor cannot be read: {failure}", failure
+            has_worked = self.last_sample_s is not None
+            is_final = not self.is_live or (isinstance(source, LiveSource) and not source.can_return)
+            if is_final or (error and not has_worked and not self._is_patient):
+                self._error = error
+                return
+            self._stopping.wait(RETRY_S)
+
+    def _read(self, source: LiveSource) -> None:
+        has_returned, first_s, signal_s = self.last_sample_s is not None, math.inf, 0.0
+        try:
+            with closing(source.blocks()) as blocks:
+                for block in blocks:
+                    if self._stopping.is_set():
+                        return
+                    now_s = time.monotonic()
+                    if block.signal.duration_s:
+                        if has_returned and not signal_s:
+                            block = replace(block, lost_samples=max(block.lost_samples, 1))
+                        first_s, signal_s = min(first_s, now_s), signal_s + block.signal.duration_s
+                        self.last_sample_s, self.trouble = now_s, None
+                    if source.is_pipe and signal_s > POURED_LEAD_S + POURED_SPEED * max(now_s - first_s, 0):
+                        self.is_live = False
+                    self._counter.add(block, now_s)
+                    self._put(*((now_s, source.jitter_s) if self.is_live else (math.inf, math.inf)))
+        finally:
+            self._put(math.inf, source.jitter_s if self.is_live else math.inf)
+            # A short recording ends before it can get far ahead.
+            if source.is_pipe and not has_returned and signal_s > POURED_SPEED * (time.monotonic() - first_s) > 0:
+                self.is_live = False
+
+    def _put(self, now_s: float, jitter_s: float) -> None:
+        for block in self._counter.release(now_s, jitter_s):
+            count = block.signal.samples.shape[1]
+            self.lost_samples += block.lost_samples
+            self._position += block.lost_samples + count
+            with self._changed:
+                while self._queued_s > BACKLOG_S and not self.is_live and not self._stopping.is_set():
+                    self._changed.wait(0.1)
+                if self._queued_s > BACKLOG_S:
+                    self.lost_samples += count
+                    self._dropped += block.lost_samples + count
+                    continue
+                lost, self._dropped = block.lost_samples + self._dropped, 0
+                self._queue.append(replace(block, first_sample=self._position - count, lost_samples=lost))
+                self._queued_s += block.signal.duration_s

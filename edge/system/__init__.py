@@ -1,0 +1,1 @@
+"""The computer that edgebear runs on: its hardware, devices, packages and service."""

@@ -1,0 +1,146 @@
+"""What `edgebear service` writes: a plant's settings, its udev rules, and a hardened systemd unit."""
+
+import grp
+import os
+import pwd
+import shlex
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from edgebear.config import plant_file
+from edgebear.config.addresses import Address, Broker
+from edgebear.config.plant import Plant
+from edgebear.config.secrets import TOKEN
+from edgebear.errors import EdgebearError
+from edgebear.system import devices
+
+PLANT, SECRETS, RULES, UNIT = "plant.toml", "secrets.env", "70-edgebear.rules", "edgebear.service"
+DESTINATIONS = {PLANT: "/etc/edgebear", RULES: "/etc/udev/rules.d", UNIT: "/etc/systemd/system"}
+STATE, CACHE = "/var/lib/edgebear", "/var/cache/edgebear"
+GROUPS = ("video", "render", "audio", "dialout", devices.GROUP)  # the GPU's nodes have the first two
+FIRST_UNPRIVILEGED_PORT = 1024
+
+TEMPLATE = """\
+[Unit]
+Description=edgebear bearing monitor
+After=network.target
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+{preparation}ExecStart={python} -m edgebear.cli run --config /etc/edgebear/{plant} --changes
+User={user}
+SupplementaryGroups={groups}
+EnvironmentFile=-/etc/edgebear/{secrets}
+Restart=always
+RestartSec=5
+# The first start builds the engines.
+TimeoutStartSec=30min
+TimeoutStopSec=10
+WatchdogSec=60
+
+StateDirectory=edgebear
+CacheDirectory=edgebear
+{writable}Environment=EDGEBEAR_CACHE={cache} CUPY_CACHE_DIR={cache}/cupy CUDA_CACHE_PATH={cache}/cuda TMPDIR={cache}
+
+# Left out on purpose: PrivateDevices and ProtectClock hide the GPU and the sensors, ProtectKernelTunables locks
+# IIO's settings, MemoryDenyWriteExecute stops CUDA's compiler, and PrivateTmp would hide a FIFO.
+ProtectSystem=strict
+ProtectHome=read-only
+NoNewPrivileges=yes
+CapabilityBoundingSet={capabilities}
+AmbientCapabilities={capabilities}
+ProtectControlGroups=yes
+ProtectHostname=yes
+ProtectKernelModules=yes
+LockPersonality=yes
+RestrictNamespaces=yes
+RestrictRealtime=yes
+RestrictSUIDSGID=yes
+RestrictAddressFamilies=AF_UNIX AF_INET AF_INET6 AF_NETLINK
+SystemCallArchitectures=native
+UMask=0027
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def files(plant: Plant, user: str | None) -> dict[str, str]:
+    """Returns the text of each file, by its name."""
+    plant = plant_file.anchored(plant, Path.cwd())
+    if any(sensor.device == "-" for sensor in plant.sensor):
+        raise EdgebearError("A service has no standard input. Have the samples written to a FIFO, and name that.")
+    if plant.mqtt is not None:
+        Broker.parse(plant.mqtt)
+    plant = replace(plant, state=plant.state or STATE)
+    return {PLANT: plant_file.to_toml(plant), RULES: _rules(plant), UNIT: _unit(plant, user or _present_user())}
+
+
+def install_commands(plant: Plant, folder: Path) -> list[str]:
+    commands = [
+        shlex.join(["sudo", "install", "-Dm644", "-t", to, str(folder / name)]) for name, to in DESTINATIONS.items()
+    ]
+    if plant.http is not None and not Address.parse(str(plant.http)).is_loopback:
+        secrets, token = f"{DESTINATIONS[PLANT]}/{SECRETS}", "$(openssl rand -hex 16)"
+        commands.append(f"sudo sh -c 'umask 077; grep -s {TOKEN} {secrets} || echo {TOKEN}={token} | tee -a {secrets}'")
+    return [
+        *commands,
+        "sudo udevadm control --reload && sudo udevadm trigger",
+        "sudo systemctl daemon-reload && sudo systemctl enable edgebear && sudo systemctl restart edgebear",
+    ]
+
+
+def _rules(plant: Plant) -> str:
+    nodes = [sensor.device for sensor in plant.sensor if sensor.device.startswith("/dev/")]
+    absent = [device for device in nodes if not Path(device).exists()]
+    if unplugged := next(filter(devices.KERNEL_NAME.match, absent), None):
+        raise EdgebearError(f"There is no {unplugged}. Plug it in, so that its rule can be written.")
+    if absent and max(len(nodes), len(devices.find_sensors())) > 1:
+        found = ", ".join(sensor.node for sensor in devices.find_sensors()) or "none"
+        raise EdgebearError(
+            f"There is no {absent[0]}, and no telling which sensor is meant. Name its node. Found: {found}."
+        )
+    for device in set(nodes) - set(absent):
+        devices.refuse_what_is_no_sensor(device)
+    return "".join(
+        f"{line}\n" for line in ["# edgebear's sensors", *dict.fromkeys(filter(None, map(devices.rule_for, nodes)))]
+    )
+
+
+def _unit(plant: Plant, user: str) -> str:
+    try:
+        pwd.getpwnam(user)
+    except KeyError as error:
+        raise EdgebearError(f"There is no user {user!r}. Add one, or leave out --user.") from error
+    preparation, writable, known_groups = "", "", {group.gr_name for group in grp.getgrall()}
+    if modprobe := shutil.which("nvidia-modprobe"):  # it makes a desktop GPU's nodes, which the service itself may not
+        preparation = f"ExecStartPre=-+{_quoted(modprobe)} -c 0 -u\n"
+    if plant.state and plant.state != STATE:
+        preparation += f"ExecStartPre=+/usr/bin/install -d -o {user} {_quoted(plant.state).replace('$', '$$')}\n"
+        writable = f"ReadWritePaths={_quoted('-' + plant.state)}\n"
+    port = FIRST_UNPRIVILEGED_PORT if plant.http is None else Address.parse(str(plant.http)).port
+    return TEMPLATE.format(
+        preparation=preparation,
+        python=_quoted(sys.executable),
+        plant=PLANT,
+        secrets=SECRETS,
+        user=user,
+        groups=" ".join(group for group in GROUPS if group in known_groups),
+        writable=writable,
+        cache=CACHE,
+        capabilities="CAP_NET_BIND_SERVICE" if port < FIRST_UNPRIVILEGED_PORT else "",
+    )
+
+
+def _present_user() -> str:
+    return os.environ.get("SUDO_USER") or pwd.getpwuid(os.getuid()).pw_name
+
+
+def _quoted(path: str) -> str:
+    """As one word of a unit file."""
+    if not path.isprintable():
+        raise EdgebearError(f"A unit file cannot name the path {path!r}. Choose another.")
+    return '"{}"'.format(path.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%"))

@@ -1,0 +1,76 @@
+"""Resampling, windows, levels and the simulator."""
+
+import numpy as np
+import pytest
+import scipy.signal
+from helpers import vibration
+
+from edgebear.config.bearings import CATALOGUE
+from edgebear.dsp.levels import measure
+from edgebear.dsp.resampling import resample
+from edgebear.dsp.spectrum import Spectrum
+from edgebear.dsp.windows import LatestWindow
+from edgebear.sources.simulation import Machine, Simulation
+from edgebear.verdict import Levels
+
+
+def tone(frequency_hz, rate_hz):
+    return np.sin(2 * np.pi * frequency_hz * np.arange(rate_hz) / rate_hz).astype(np.float32)
+
+
+@pytest.mark.parametrize("from_hz", [20_000, 25_600, 44_100, 48_000])
+def test_resampling_keeps_the_band_and_lets_nothing_alias(from_hz):
+    np.testing.assert_allclose(
+        resample(tone(5400, from_hz), from_hz, 12_000)[500:-500], tone(5400, 12_000)[500:-500], atol=0.01
+    )
+    assert np.abs(resample(tone(6100, from_hz), from_hz, 12_000)[500:-500]).max() < 1e-4
+
+
+def test_gravity_does_not_ring_through_the_filter():
+    np.testing.assert_allclose(resample(np.ones(4800, np.float32), 48_000, 12_000), 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_latest_window_does_not_depend_on_how_the_signal_arrives(seed):
+    random = np.random.default_rng(seed)
+    from_hz = int(random.choice([12_000, 25_600, 48_000]))
+    samples = vibration(2, from_hz, seed=seed)
+    *pieces, last = np.split(samples, np.sort(random.integers(len(samples), size=20)))
+    window = LatestWindow(from_hz, 12_000, 16_384)
+    for piece in pieces:
+        window.extend(piece, last=False)
+    expected = resample(samples, from_hz, 12_000)[-16_384:]
+    np.testing.assert_allclose(window.extend(last, last=True)[:-200], expected[:-200], atol=1e-5)
+
+
+def levels_of(samples, in_g=True):
+    return measure(samples, Spectrum.of(samples, 25_600), in_g)
+
+
+def test_no_level_in_g_without_a_scale():
+    assert levels_of(tone(100, 25_600), in_g=False) == Levels(crest_factor=1.414, kurtosis=1.5)
+
+
+def test_the_6205_has_its_published_orders():
+    published = {"outer_race": 3.5848, "inner_race": 5.4152, "rolling_element": 4.7135}
+    assert CATALOGUE["6205"].fault_orders == pytest.approx(published, abs=1e-3)
+
+
+@pytest.mark.parametrize("fault", CATALOGUE["6205"].fault_orders)
+@pytest.mark.parametrize("rpm", [1200, 1797])
+def test_simulated_damage_strikes_at_its_fault_frequency(fault, rpm):
+    simulation = Simulation(Machine(rpm=rpm, fault=fault), 25_600, seed=1)
+    samples = np.concatenate([simulation.advance(5120, damage=0.3) for _ in range(10)])
+    frequencies_hz, power = scipy.signal.periodogram(np.abs(scipy.signal.hilbert(samples)), 25_600)
+    strongest_hz = frequencies_hz[
+        np.argmax(power * (frequencies_hz > 1.5 * rpm / 60) * (frequencies_hz < 6.5 * rpm / 60))
+    ]
+    assert strongest_hz == pytest.approx(CATALOGUE["6205"].fault_orders[fault] * rpm / 60, rel=0.01)
+
+
+def test_the_simulator_is_seeded_and_worsens():
+    np.testing.assert_array_equal(vibration(0.2, 25_600, seed=3), vibration(0.2, 25_600, seed=3))
+    assert not np.array_equal(vibration(0.2, 25_600, seed=3), vibration(0.2, 25_600, seed=4))
+    healthy, worn, failed = (levels_of(vibration(1, 25_600, damage)) for damage in (0, 0.1, 1))
+    assert healthy.rms_g < worn.rms_g < 2 < failed.rms_g
+    assert healthy.kurtosis < 3.2 < worn.kurtosis
