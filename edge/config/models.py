@@ -11,6 +11,11 @@ def shipped_models(folder: Path = SHIPPED) -> list[str]:
     return sorted(path.parent.name for path in folder.glob("*/manifest.json"))
 
 
+def ever_shipped_weights() -> set[str]:
+    """Returns the checksums of all weights that any release has shipped. Lines are added to that list, never removed."""
+    return {line.split()[0] for line in (SHIPPED / "ever-shipped.sha256").read_text().splitlines()}
+
+
 def is_shipped(name: str) -> bool:
     return name in shipped_folders()
 

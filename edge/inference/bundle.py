@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from edgebear.config.models import DEMO, SHIPPED, shipped_folders, shipped_models
+from edgebear.config.models import DEMO, SHIPPED, ever_shipped_weights, shipped_folders, shipped_models
 from edgebear.dsp.features import Features
 from edgebear.dsp.resampling import PASSBAND
 from edgebear.errors import EdgebearError
@@ -90,9 +90,8 @@ class Bundle:
 
     @cached_property
     def is_users_own(self) -> bool:
-        """A shipped network was trained on another machine, wherever a copy of it is kept."""
-        shipped = (Bundle.open(name).manifest.sha256[WEIGHTS] for name in shipped_folders())
-        return self.manifest.sha256[WEIGHTS] not in shipped
+        """A shipped network was trained on another machine, wherever a copy of it is kept and however old that is."""
+        return self.manifest.sha256.get(WEIGHTS) not in ever_shipped_weights()
 
     @cached_property
     def view(self) -> str:
