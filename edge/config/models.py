@@ -12,7 +12,7 @@ def shipped_models(folder: Path = SHIPPED) -> list[str]:
 
 
 def ever_shipped_weights() -> set[str]:
-    """Returns the checksums of all weights that any release has shipped. Lines are added to that list, never removed."""
+    """Returns the checksums of all weights that any release has shipped. That list only grows."""
     return {line.split()[0] for line in (SHIPPED / "ever-shipped.sha256").read_text().splitlines()}
 
 
