@@ -3,9 +3,11 @@
 import io
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
+import edgebear
 from edgebear.cli import (
     analyze,
     assess,
@@ -28,7 +30,25 @@ app = typer.Typer(
     help="Bearing-health models that run on the machine itself.",
     add_completion=False,
     pretty_exceptions_enable=False,
+    rich_markup_mode="markdown",  # Rich's own markup would take the brackets of [HOST:]PORT[/PREFIX] for tags
 )
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"edgebear {edgebear.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program_options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Show the version and exit.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     run.run,
     analyze.analyze,

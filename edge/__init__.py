@@ -20,4 +20,8 @@ def __getattr__(name: str) -> Any:
         from edgebear.inference import model
 
         return getattr(model, name)
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("edgebear")
     raise AttributeError(f"module 'edgebear' has no attribute {name!r}")
