@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import stand_ins
 
 from edgebear.cli.main import main
 from edgebear.system import hardware
@@ -96,6 +97,21 @@ def no_gpu_unless_marked(request, monkeypatch):
     if not request.node.get_closest_marker("gpu"):
         monkeypatch.setattr(hardware, "find_gpu", lambda: None)
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+
+
+@pytest.fixture
+def stand_in_gpu(no_gpu_unless_marked, monkeypatch):
+    """An Orin with CuPy and TensorRT, all stand-ins, for this test and the processes that it starts."""
+    monkeypatch.setattr(hardware, "find_gpu", stand_ins.find_gpu)
+    with stand_ins.installed(monkeypatch):
+        yield
+
+
+@pytest.fixture(params=["stand-in", pytest.param("real", marks=pytest.mark.gpu)])
+def any_gpu(request):
+    """Runs a test on the stand-ins, and again on a real GPU where there is one."""
+    if request.param == "stand-in":
+        request.getfixturevalue("stand_in_gpu")
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Every GPU back end that this machine has, against the CPU."""
+"""Every GPU back end that this machine has, and the TensorRT one on the stand-ins, against the CPU."""
 
 import json
 import subprocess
@@ -12,19 +12,27 @@ import edgebear
 from edgebear.config.models import shipped_models
 from edgebear.export.parity import score_failures
 from edgebear.inference import backends
+from edgebear.inference.bundle import PRECISIONS
 from edgebear.inference.selfcheck import deviation
 from edgebear.sources.simulation import Machine, Simulation
 from edgebear.trainer.evaluation import evaluate
-
-pytestmark = pytest.mark.gpu
 
 GPU_PATHS = [
     (name, each) for name, entry in backends.BACKENDS.items() if entry.gpu_modules for each in entry.precisions
 ]
 
 
+@pytest.fixture(params=["stand-in", *(pytest.param(name, marks=pytest.mark.gpu) for name in ("tensorrt", "torch"))])
+def backend(request):
+    if request.param != "stand-in":
+        return request.param
+    request.getfixturevalue("stand_in_gpu")
+    assert not backends.why_unavailable("tensorrt")
+    return "tensorrt"
+
+
 def load(name, backend, precision=None):
-    if reason := backends.why_unavailable(backend):
+    if reason := backends.why_unavailable(backend, precision):
         pytest.skip(reason)
     return edgebear.load(name, backend, precision)
 
@@ -34,7 +42,7 @@ def windows(model, count):
     return np.stack([simulation.advance(model.window_samples, damage) for damage in np.linspace(0, 1, count) ** 3])
 
 
-@pytest.mark.parametrize(("backend", "precision"), GPU_PATHS)
+@pytest.mark.parametrize("precision", PRECISIONS)
 @pytest.mark.parametrize("name", shipped_models())
 def test_any_batch_gives_the_cpus_answers(name, backend, precision):
     model = load(name, backend, precision)
@@ -48,7 +56,6 @@ def test_any_batch_gives_the_cpus_answers(name, backend, precision):
     assert "one CUDA graph" in model.runner.description
 
 
-@pytest.mark.parametrize("backend", ["tensorrt", "torch"])
 def test_threads_and_models_do_not_disturb_each_other(backend):
     models = [load(name, backend) for name in shipped_models()]
     jobs = [(model, window) for model in models for window in windows(model, 8)]
@@ -57,7 +64,6 @@ def test_threads_and_models_do_not_disturb_each_other(backend):
         np.testing.assert_equal(list(pool.map(lambda job: job[0].predict(job[1]), jobs * 10)), expected * 10)
 
 
-@pytest.mark.parametrize("backend", ["tensorrt", "torch"])
 def test_runs_on_and_says_so_when_capture_fails(backend, monkeypatch, caplog):
     captured = load("gmm-net", backend)
 
@@ -72,7 +78,6 @@ def test_runs_on_and_says_so_when_capture_fails(backend, monkeypatch, caplog):
     assert "capture failed" in caplog.text
 
 
-@pytest.mark.parametrize("backend", ["tensorrt", "torch"])
 @pytest.mark.parametrize("name", shipped_models())
 def test_junk_is_refused_and_leaves_no_trace(name, backend):
     model = load(name, backend)
@@ -86,7 +91,7 @@ def test_junk_is_refused_and_leaves_no_trace(name, backend):
         np.testing.assert_equal(model.predict(batch[:3]), expected)
 
 
-def test_cupys_own_capture_replays_the_pipeline():
+def test_cupys_own_capture_replays_the_pipeline(any_gpu):
     """The engine's capture path, with a CuPy stand-in for the engine, so that it runs without TensorRT."""
     import cupy
 
@@ -111,18 +116,19 @@ def test_cupys_own_capture_replays_the_pipeline():
     assert pipeline.captured
 
 
-def test_an_engine_runs_with_no_torch_in_the_process():
+def test_an_engine_runs_with_no_torch_in_the_process(any_gpu):
     load("gmm-net-lite", "tensorrt")
     program = "import sys, edgebear; edgebear.load('gmm-net-lite', 'tensorrt'); sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 
-def test_run_takes_the_gpu_by_default():
+def test_run_takes_the_gpu_by_default(any_gpu):
     command = [sys.executable, "-m", "edgebear.cli", "run", "--device", "sim", "--json"]
     lines = subprocess.run(command, capture_output=True, check=True).stdout.splitlines()
     assert {json.loads(line)["backend"] for line in lines} in ({"tensorrt"}, {"torch"})
 
 
+@pytest.mark.gpu
 @pytest.mark.data
 @pytest.mark.parametrize(("backend", "precision"), [path for path in GPU_PATHS if path[1] != "fp32"])
 @pytest.mark.parametrize("name", shipped_models())

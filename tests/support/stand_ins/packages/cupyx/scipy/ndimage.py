@@ -1,0 +1,4 @@
+import scipy.ndimage
+from cupy._arrays import mirror
+
+__getattr__ = mirror(scipy.ndimage)
