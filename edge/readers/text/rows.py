@@ -1,4 +1,8 @@
-"""Parses a text file's rows with Arrow, a piece at a time, and keeps track of their lines."""
+"""Parses a text file's rows with Arrow, a piece at a time, and keeps track of their lines.
+
+Arrow imports pandas, wherever that is installed, for `to_numpy` and to convert any Python value. This folder does
+neither: the import takes longer than most files do, and JetPack 7's pandas cannot load under NumPy 2.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -39,8 +43,11 @@ class Piece:
     def values(self, index: int) -> NDArray[np.float64]:
         """NaN for an empty cell."""
         column = self.cells(index)
-        # `to_numpy` imports pandas wherever that is installed, which takes longer than most files do.
-        return np.asarray(column.to_numpy(zero_copy_only=False) if column.null_count else np.from_dlpack(column))
+        if not column.null_count:
+            return np.asarray(np.from_dlpack(column))
+        values = np.full(len(column), np.nan)
+        values[np.from_dlpack(column.is_valid().cast(pyarrow.uint8())) > 0] = np.from_dlpack(column.drop_null())
+        return values
 
 
 def pieces(path: Path, layout: TextLayout, indices: Sequence[int]) -> Iterator[Piece]:
@@ -103,7 +110,7 @@ def _tidied(path: Path, text: str, layout: TextLayout, indices: Sequence[int], f
             notices.append(f"Line {number:,} of {path} is no whole row, and is left out: {line[:40]!r}.")
 
     if not rows:
-        return Piece(pyarrow.table({}), np.empty(0, np.int64))
+        return Piece(pyarrow.Table.from_arrays([], names=[]), np.empty(0, np.int64))
     evened = []
     for number, line in rows:
         line = " ".join(line.split()) if delimiter == " " else line.rstrip(delimiter + " ")

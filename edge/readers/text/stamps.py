@@ -12,6 +12,8 @@ from pyarrow import compute
 
 PARTS = r"^(?P<minute>.*?\d:\d\d):(?P<second>\d\d(?:[.,]\d+)?)(?P<zone>(?: ?[a-zA-Z]+| ?[+-][\d:]+)*) *$"
 DAY_S = 86_400
+# Built from its bytes, as `pyarrow.scalar` would import pandas.
+NO_SECONDS = pyarrow.StringArray.from_buffers(1, *map(pyarrow.py_buffer, (np.array([0, 3], np.int32), b":00")))[0]
 
 
 class Stamps:
@@ -25,7 +27,7 @@ class Stamps:
         if parts.null_count:
             return np.where(np.array(parts.is_valid().to_pylist()), 0, np.nan)
         minute, second, zone = parts.flatten()
-        runs = compute.run_end_encode(compute.binary_join_element_wise(minute, zone, ":00"))
+        runs = compute.run_end_encode(compute.binary_join_element_wise(minute, zone, NO_SECONDS))
         minutes_s = [self._minute_s(text) for text in runs.values.to_pylist()]
         seconds = np.from_dlpack(compute.replace_substring(second, ",", ".").cast(pyarrow.float64()))
         return np.asarray(np.repeat(minutes_s, np.diff(np.from_dlpack(runs.run_ends), prepend=0)) + seconds)

@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -268,3 +270,15 @@ def test_snapshots_whose_clocks_differ_a_little_are_one_series(cli):
     for number, rate_hz in enumerate((25_603, 25_598)):
         Path(f"run/{number}.csv").write_text(table_text(SAMPLES, rate_hz))
     assert [round(each["offset_s"], 3) for each in cli("run", "--device", "run", "--json").verdicts] == [0, 10]
+
+
+def test_dates_and_empty_cells_are_read_beside_a_pandas_that_cannot_load(tmp_path):
+    """JetPack 7's is built for NumPy 1, and CuPy brings NumPy 2."""
+    (tmp_path / "pandas.py").write_text("raise ValueError('numpy.dtype size changed')")
+    lines = stamped("%Y-%m-%d %H:%M:%S.%f").split("\n")
+    lines[9000] = lines[9000].partition(",")[0] + ","
+    (tmp_path / "a.csv").write_text("\n".join(lines))
+    command = [sys.executable, "-m", "edgebear.cli", "analyze", "a.csv"]  # which has this folder first on its path
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    assert "line 9,001 is the first with no value" in done.stdout + done.stderr
