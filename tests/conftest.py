@@ -119,5 +119,6 @@ def bare_gpu(monkeypatch):
     """A machine with a GPU and none of the packages that use one."""
     is_installed = hardware.is_installed
     gpu_modules = ("cupy", *hardware.TENSORRT_MODULES)
-    monkeypatch.setattr(hardware, "find_gpu", lambda: hardware.Gpu("NVIDIA RTX A2000", "8.6", (12, 6), "0000:01:00.0"))
+    gpu = hardware.Gpu("NVIDIA RTX A2000", "8.6", (12, 6), "0000:01:00.0", multiprocessors=26)
+    monkeypatch.setattr(hardware, "find_gpu", lambda: gpu)
     monkeypatch.setattr(hardware, "is_installed", lambda module: module not in gpu_modules and is_installed(module))

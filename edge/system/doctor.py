@@ -18,14 +18,14 @@ def describe_system() -> dict[str, str]:
     }
     if gpu:
         cuda = ".".join(map(str, gpu.cuda_version))
-        facts["GPU"] = f"{gpu.name}, compute capability {gpu.capability}, driver for CUDA {cuda}"
+        facts["GPU"] = f"{gpu.description}, driver for CUDA {cuda}"
     if hardware.is_jetson():
         facts["Jetson"] = hardware.JETSON_MARK.read_text().partition("\n")[0].lstrip("# ")
     return facts
 
 
 def package_versions() -> dict[str, str]:
-    """Also of variants, such as `cupy-cuda12x` and `torch-tensorrt`."""
+    """Returns the versions of the packages that matter, and of their variants, such as `cupy-cuda12x`."""
     versions = {str(each.name).lower().replace("_", "-"): each.version for each in metadata.distributions()}
     return {name: versions[name] for name in sorted(versions) if name.partition("-")[0] in PACKAGES}
 

@@ -15,6 +15,10 @@ EXTRA_OF_MODULE = {
     "alsaaudio": "alsa",
     "pynvml": "bench",
 }
+JETSON_INSTALL = (
+    'python3 -m venv --system-site-packages .venv && .venv/bin/pip install -U pip && .venv/bin/pip install ".[{}]"'
+)
+ALSA_HEADERS = "sudo apt install gcc python3-dev libasound2-dev && "  # pyalsaaudio has no wheels
 
 
 def install_command(*modules: str, extra: str | None = None) -> str:
@@ -26,9 +30,10 @@ def install_command(*modules: str, extra: str | None = None) -> str:
     gpu_extra = f"cuda{cuda}" if hardware.is_jetson() or "tensorrt" not in modules else f"tensorrt-cu{cuda}"
     extras = extra or ",".join(dict.fromkeys(EXTRA_OF_MODULE.get(module, gpu_extra) for module in modules))
     if hardware.is_jetson() and "tensorrt" in modules:
-        return f'In a clone, run: python3 -m venv --system-site-packages .venv && .venv/bin/pip install ".[{extras}]"'
+        return f"TensorRT is in the apt package nvidia-jetpack. In a clone, run: {JETSON_INSTALL.format(extras)}"
     # This Python's pip has this version already, from wherever it came, and so fetches only the extra's packages.
-    return "Run: " + shlex.join([sys.executable, "-m", "pip", "install", f"edgebear[{extras}]=={version('edgebear')}"])
+    command = shlex.join([sys.executable, "-m", "pip", "install", f"edgebear[{extras}]=={version('edgebear')}"])
+    return f"Run: {ALSA_HEADERS if 'alsaaudio' in modules else ''}{command}"
 
 
 def missing(*modules: str) -> list[str]:

@@ -8,8 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 JETSON_MARK = Path("/etc/nv_tegra_release")
+BOARD_MODEL = Path("/proc/device-tree/model")
 TENSORRT_MODULES = ("tensorrt", "tensorrt_rtx")
-_CAPABILITY_MAJOR, _CAPABILITY_MINOR = 75, 76  # of the driver's CUdevice_attribute
+_MULTIPROCESSORS, _CAPABILITY_MAJOR, _CAPABILITY_MINOR = 16, 75, 76  # of the driver's CUdevice_attribute
 
 
 @dataclass(frozen=True)
@@ -17,8 +18,16 @@ class Gpu:
     name: str
     capability: str
     cuda_version: tuple[int, int]
-    """The newest that the driver supports."""
+    """It is the newest that the driver supports."""
     pci_bus: str
+    multiprocessors: int
+    """It is the count of SMs that are on, which a Jetson's power mode sets."""
+
+    @property
+    def description(self) -> str:
+        """Every Orin has the same name and capability, so the board and the count of SMs are named too."""
+        board = f" on {BOARD_MODEL.read_text().rstrip(chr(0))}" if is_jetson() and BOARD_MODEL.is_file() else ""
+        return f"{self.name}{board} (compute capability {self.capability}, {self.multiprocessors} SMs)"
 
 
 @cache
@@ -28,7 +37,7 @@ def find_gpu() -> Gpu | None:
         driver = ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
     except OSError:
         return None
-    device, major, minor, version = (ctypes.c_int() for _ in range(4))
+    device, major, minor, version, multiprocessors = (ctypes.c_int() for _ in range(5))
     if driver.cuInit(0) or driver.cuDeviceGet(ctypes.byref(device), 0):
         return None
     name, pci_bus = ctypes.create_string_buffer(256), ctypes.create_string_buffer(32)
@@ -36,9 +45,11 @@ def find_gpu() -> Gpu | None:
     driver.cuDeviceGetName(name, len(name), device)
     driver.cuDeviceGetAttribute(ctypes.byref(major), _CAPABILITY_MAJOR, device)
     driver.cuDeviceGetAttribute(ctypes.byref(minor), _CAPABILITY_MINOR, device)
+    driver.cuDeviceGetAttribute(ctypes.byref(multiprocessors), _MULTIPROCESSORS, device)
     driver.cuDriverGetVersion(ctypes.byref(version))
     cuda_version = (version.value // 1000, version.value % 1000 // 10)
-    return Gpu(name.value.decode(), f"{major.value}.{minor.value}", cuda_version, pci_bus.value.decode())
+    capability = f"{major.value}.{minor.value}"
+    return Gpu(name.value.decode(), capability, cuda_version, pci_bus.value.decode(), multiprocessors.value)
 
 
 def is_jetson() -> bool:
