@@ -23,9 +23,9 @@ class Device:
     node: str
     description: str
     match: str
-    """In udev's words."""
+    """The keys of a udev rule that match this device."""
     port: str = ""
-    """Where it is plugged in, in the same words. Only that tells two of a kind apart."""
+    """The keys that match where it is plugged in. Only they tell two of a kind apart."""
 
     def rule(self, link: str | None = DEFAULT_LINK) -> str:
         parts = [self.match, *([f'SYMLINK+="{link}"'] if link else [])]
@@ -45,7 +45,7 @@ def sysfs() -> Path:
 
 
 def sysfs_folder(device: str) -> Path | None:
-    """By its numbers. A FIFO that relays an IIO device has none, and goes by its name."""
+    """Finds a node's folder by its device numbers. A FIFO that relays an IIO device has none, and goes by its name."""
     node = Path(device)
     if node.is_char_device():
         numbers = node.stat().st_rdev
@@ -94,8 +94,13 @@ def find_sensors() -> list[Device]:
     return [replace(each, match=f"{each.match}, {each.port}") if counts[each.match] > 1 else each for each in found]
 
 
+def usb_product(folder: Path) -> str:
+    """Returns the product name of the USB device that this sysfs folder belongs to, or else an empty text."""
+    return _read(usb / "product") if (usb := _usb_device(folder)) else ""
+
+
 def rule_for(device: str) -> str | None:
-    """For the sensor behind `device`, or the likeliest one if it is absent. None if it needs none."""
+    """Returns the udev rule, if one is needed, for the sensor behind `device`, or the likeliest if that is absent."""
     sensors, node = find_sensors(), Path(device)
     if node.exists():
         sensors = [sensor for sensor in sensors if Path(sensor.node).name == node.resolve().name]
@@ -126,7 +131,7 @@ def _iio_sensors() -> Iterator[Device]:
 
 
 def _audio_inputs() -> Iterator[Device]:
-    """On USB only: a Jetson's own sound hardware has dozens of inputs, and none is a sensor."""
+    """Yields those on USB only: a Jetson's own sound hardware has dozens of inputs, and none is a sensor."""
     for folder in sorted(sysfs().glob("class/sound/pcmC*D*c")):
         kernel = f'KERNEL=="pcmC*D{folder.name.partition("D")[2]}"'
         yield from _on_usb(folder, f"/dev/snd/{folder.name}", "USB audio", f'SUBSYSTEM=="sound", {kernel}')
@@ -141,11 +146,15 @@ def _serial_ports() -> Iterator[Device]:
 
 
 def _on_usb(folder: Path, node: str, kind: str, match: str) -> Iterator[Device]:
-    """The sensor, if this is one."""
-    if usb := next((parent for parent in folder.resolve().parents if (parent / "idVendor").is_file()), None):
+    """Yields the sensor, if this node is on USB."""
+    if usb := _usb_device(folder):
         values = {key: _read(usb / key) for key in ("idVendor", "idProduct", "serial")}
         identity = [f'ATTRS{{{key}}}=="{_pattern(value)}"' for key, value in values.items() if value]
-        yield Device(node, f"{_read(usb / 'product') or 'unnamed'}, {kind}", ", ".join([match, *identity]), _port(usb))
+        yield Device(node, f"{usb_product(folder) or 'unnamed'}, {kind}", ", ".join([match, *identity]), _port(usb))
+
+
+def _usb_device(folder: Path) -> Path | None:
+    return next((parent for parent in folder.resolve().parents if (parent / "idVendor").is_file()), None)
 
 
 def _port(parent: Path) -> str:

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from edgebear.config import plant_file
 from edgebear.config.addresses import Address, Broker
-from edgebear.config.plant import Plant
+from edgebear.config.plant import Plant, Sensor
 from edgebear.config.secrets import TOKEN
 from edgebear.errors import EdgebearError
 from edgebear.system import devices
+from edgebear.system.stable_names import stable_name
 
 PLANT, SECRETS, RULES, UNIT = "plant.toml", "secrets.env", "70-edgebear.rules", "edgebear.service"
 DESTINATIONS = {PLANT: "/etc/edgebear", RULES: "/etc/udev/rules.d", UNIT: "/etc/systemd/system"}
@@ -25,7 +26,8 @@ FIRST_UNPRIVILEGED_PORT = 1024
 TEMPLATE = """\
 [Unit]
 Description=edgebear bearing monitor
-After=network.target
+# CUDA must not start on a Jetson before its power mode is set.
+After=network.target nvpmodel.service
 StartLimitIntervalSec=0
 
 [Service]
@@ -75,8 +77,11 @@ def files(plant: Plant, user: str | None) -> dict[str, str]:
         raise EdgebearError("A service has no standard input. Have the samples written to a FIFO, and name that.")
     if plant.mqtt is not None:
         Broker.parse(plant.mqtt)
-    plant = replace(plant, state=plant.state or STATE)
-    return {PLANT: plant_file.to_toml(plant), RULES: _rules(plant), UNIT: _unit(plant, user or _present_user())}
+    names = {sensor.device: stable_name(sensor.device) for sensor in plant.sensor}
+    sensors = [_moved(sensor, names[sensor.device][0]) for sensor in plant.sensor]
+    plant = replace(plant, sensor=sensors, state=plant.state or STATE)
+    rules = _rules(dict(names.values()))
+    return {PLANT: plant_file.to_toml(plant), RULES: rules, UNIT: _unit(plant, user or _present_user())}
 
 
 def install_commands(plant: Plant, folder: Path) -> list[str]:
@@ -93,9 +98,18 @@ def install_commands(plant: Plant, folder: Path) -> list[str]:
     ]
 
 
-def _rules(plant: Plant) -> str:
-    nodes = [sensor.device for sensor in plant.sensor if sensor.device.startswith("/dev/")]
-    absent = [device for device in nodes if not Path(device).exists()]
+def _moved(sensor: Sensor, device: str) -> Sensor:
+    """The sensor keeps the name that it had, as its baseline and its history are stored under that."""
+    if device == sensor.device:
+        return sensor
+    return replace(sensor, device=device, name=sensor.name or Path(sensor.device).name)
+
+
+def _rules(known_rules: dict[str, str | None]) -> str:
+    """Takes each device with its rule, or with None where that is still to be found."""
+    nodes = [device for device in known_rules if device.startswith("/dev/")]
+    unknown = [device for device in nodes if not known_rules[device]]
+    absent = [device for device in unknown if not Path(device).exists()]
     if unplugged := next(filter(devices.KERNEL_NAME.match, absent), None):
         raise EdgebearError(f"There is no {unplugged}. Plug it in, so that its rule can be written.")
     if absent and max(len(nodes), len(devices.find_sensors())) > 1:
@@ -103,11 +117,10 @@ def _rules(plant: Plant) -> str:
         raise EdgebearError(
             f"There is no {absent[0]}, and no telling which sensor is meant. Name its node. Found: {found}."
         )
-    for device in set(nodes) - set(absent):
+    for device in set(unknown) - set(absent):
         devices.refuse_what_is_no_sensor(device)
-    return "".join(
-        f"{line}\n" for line in ["# edgebear's sensors", *dict.fromkeys(filter(None, map(devices.rule_for, nodes)))]
-    )
+    rules = filter(None, (known_rules[device] or devices.rule_for(device) for device in nodes))
+    return "".join(f"{line}\n" for line in ["# edgebear's sensors", *dict.fromkeys(rules)])
 
 
 def _unit(plant: Plant, user: str) -> str:
@@ -140,7 +153,7 @@ def _present_user() -> str:
 
 
 def _quoted(path: str) -> str:
-    """As one word of a unit file."""
+    """Quotes a path as one word of a unit file."""
     if not path.isprintable():
         raise EdgebearError(f"A unit file cannot name the path {path!r}. Choose another.")
     return '"{}"'.format(path.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%"))

@@ -1,12 +1,15 @@
 import shlex
+import shutil
 import subprocess
 from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from live import adxl382
+from live import adxl382, write_tree
+from usb_sensors import sound_card, usb
 
 from edgebear.config import plant_file
+from edgebear.system import devices
 
 FOLDER = Path("edgebear-service")
 # Each of these would hide the GPU's or a sensor's node, lock sysfs, or stop CUDA's compiler or the network.
@@ -38,6 +41,7 @@ def test_systemd_accepts_the_unit_and_it_leaves_the_gpu_the_sensors_and_the_cach
     assert not set(CRIPPLING.split()) & set(unit)
     assert (unit["Type"], unit["Restart"], unit["ProtectSystem"]) == (["notify"], ["always"], ["strict"])
     assert unit["WatchdogSec"]
+    assert "nvpmodel.service" in unit["After"]
     assert {"video", "audio", "dialout", "plugdev"} <= set(unit["SupplementaryGroups"])
     writable = [Path("/var/lib", *unit["StateDirectory"]), Path("/var/cache", *unit["CacheDirectory"])]
     writable += [Path(path.lstrip("-").replace("%%", "%")) for path in unit["ReadWritePaths"]]
@@ -58,6 +62,52 @@ def test_the_units_command_runs_what_was_asked_on_a_pinned_back_end(cli):
     assert Path("state/state.sqlite").is_file()
 
 
+def stored(cli, device):
+    """Returns the sensor as the service will see it, and its udev rule."""
+    unit_of(cli, "--device", device)
+    (sensor,) = plant_file.read(FOLDER / "plant.toml").sensor
+    return sensor, "".join((FOLDER / "70-edgebear.rules").read_text().splitlines()[1:])
+
+
+@pytest.mark.parametrize("form", ["hw:{},0", "hw:{}", "alsa:hw:CARD={},DEV=0", "/dev/snd/pcmC{}D0c", "hw:Audio{}"])
+@pytest.mark.parametrize("has_serials", [True, False])
+def test_two_cards_keep_their_names_when_their_numbers_swap(cli, form, has_serials):
+    def boot(numbers):
+        shutil.rmtree(devices.sysfs(), ignore_errors=True)
+        for port, number in zip("12", numbers, strict=True):
+            sound_card(number, f"Audio{number}", port=f"1-{port}", **{"serial": f"S{port}"} if has_serials else {})
+        found = [stored(cli, form.format(number)) for number in numbers]
+        assert [sensor.name for sensor, _ in found] == [Path(form.format(number)).name for number in numbers]
+        return [(sensor.device, rule) for sensor, rule in found]
+
+    before = boot([2, 3])
+    assert boot([3, 2]) == before
+    assert before[0][0] != before[1][0]
+    for port, (device, rule) in zip("12", before, strict=True):
+        assert (f'ATTRS{{serial}}=="S{port}"' if has_serials else f'KERNELS=="1-{port}"') in rule
+        assert f'SYMLINK+="{device.removeprefix("/dev/")}"' in rule
+
+
+@pytest.mark.parametrize("device", ["/dev/ttyACM0", "/dev/iio:device0"])
+def test_other_numbered_nodes_become_links_too(cli, device):
+    adxl382()
+    usb("tty", "ttyACM0", idVendor="0483", idProduct="5740")
+    sensor, rule = stored(cli, device)
+    assert sensor.device.startswith("/dev/edgebear-")
+    assert "KERNELS==" in rule
+    assert f'SYMLINK+="{Path(sensor.device).name}"' in rule
+
+
+def test_a_built_in_card_and_a_plug_in_go_by_the_cards_id(cli):
+    write_tree(devices.sysfs() / "class/sound", {"card1/id": "APE", "pcmC1D3c/dev": "0:0"})
+    sound_card(2)
+    assert stored(cli, "hw:1,3")[0].device == "hw:CARD=APE,DEV=3"
+    assert stored(cli, "alsa:dsnoop:2")[0].device == "alsa:dsnoop:CARD=D333D01,DEV=0"
+    assert stored(cli, "alsa:iepe")[0].device == "alsa:iepe"
+    sound_card(3, "D333D01_1", product="333D01 10099993300065000260131", serial="9999")
+    assert "may swap" in cli("service", "--device", "alsa:dsnoop:2").complaint
+
+
 def test_a_gpus_owner_is_not_pinned_to_the_cpu_unawares(cli, bare_gpu):
     assert "pip install" in cli("service", "--device", "sim").complaint
     assert cli("service", "--device", "sim", "--backend", "onnxruntime").status == 0
@@ -67,6 +117,7 @@ def test_a_gpus_owner_is_not_pinned_to_the_cpu_unawares(cli, bare_gpu):
     ("arguments", "cause"),
     [
         ("--device - --rate 100", "no standard input"),
+        ("--device hw:2,0", "There is no hw:2,0. Plug it in"),
         ("--device /dev/null", "no IIO, ALSA or serial"),
         ("--device sim --backend tensorrt", "needs an NVIDIA GPU"),
         ("--device sim --user nobody-at-all", "no user"),

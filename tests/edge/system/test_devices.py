@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from live import adxl382, write_tree
+from usb_sensors import usb
 
 from edgebear.system import devices
 
@@ -18,13 +19,6 @@ def claim_for(subsystem, name):
     (sysfs / f"dev/char/{os.major(numbers)}:{os.minor(numbers)}").symlink_to(folder)
     Path("accel").symlink_to("/dev/null")
     return "accel"
-
-
-def usb(kind, node, **identity):
-    folder = devices.sysfs() / "devices/usb1" / node
-    write_tree(folder, {**identity, f"interface/{node}/dev": "0:0"})
-    (devices.sysfs() / "class" / kind).mkdir(parents=True, exist_ok=True)
-    (devices.sysfs() / "class" / kind / node).symlink_to(folder / "interface" / node)
 
 
 def test_a_missing_node_gets_the_sensors_and_the_rule(cli):
