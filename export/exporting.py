@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from edgebear.inference.model import Model
 from edgebear.inference.selfcheck import Checks
 from edgebear.system import extras, hardware
 from edgebear.system.files import write_atomically
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,23 +59,21 @@ def recalibrate(bundle: Bundle, precision: str, evidence: ScoringData, folder: P
 
 def export(bundle: Bundle, precision: str, folder: Path, other_builder: Callable[[], bytes] | None = None) -> Exported:
     """Writes the checked ONNX graph and, if one can be built here, its engine."""
-    graph, checks, records = bundle.graph(precision), Checks.of(bundle), bundle.manifest.graphs
+    manifest, graph, checks = bundle.manifest, bundle.graph(precision), Checks.of(bundle)
     outputs = parity.check_outputs(graph, precision, bundle.features, checks.windows_g)
-    deviations = parity.deviations(outputs, checks.outputs["fp32"])
-    problems = [
-        *lint(graph, precision),
-        *parity.check_failures(precision, deviations),
-        *parity.score_failures(precision, records[precision].scores, records["fp32"].scores),
-    ]
-    if problems:
+    deviations = parity.deviations(manifest, precision, outputs, checks)
+    if problems := [*lint(graph, precision, manifest.takes_batches), *parity.check_failures(precision, deviations)]:
         raise _refusal(bundle, precision, "; ".join(problems))
 
-    stem = f"{bundle.manifest.name}.{precision}"
+    stem = f"{manifest.name}.{precision}"
+    if (taken := folder / f"{stem}.onnx").is_file() and taken.read_bytes() != graph:
+        stem = f"{manifest.name}-{bundle.version}.{precision}"
+        log.warning("%s holds another model, and is kept. This one's files are named %s.", taken, stem)
     exported = Exported(bundle, precision, deviations, folder / f"{stem}.onnx")
     write_atomically(exported.onnx_path, graph)
     engine_path, label_path = folder / f"{stem}.engine", folder / f"{stem}.engine.json"
     digest = hashlib.sha256(graph).hexdigest()
-    if label_path.is_file() and digest not in label_path.read_text():  # another model's, under the same name
+    if label_path.is_file() and digest not in label_path.read_text():  # its own graph has been removed
         engine_path.unlink(missing_ok=True)
         label_path.unlink()
     if not engines.can_build():

@@ -1,109 +1,106 @@
-"""Puts a precision into an FP32 ONNX graph. Inputs and outputs stay FP32."""
+"""Builds, inspects and tidies ONNX graphs."""
 
-import logging
-import tempfile
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from edgebear.arrays import Floats
 from edgebear.inference.bundle import INPUT_NAME
+from edgebear.inference.manifest import Head
 
 OPSET = 18
 IR_VERSION = 9  # which every TensorRT from 10.3 and every ONNX Runtime from 1.20 reads
-WEIGHTED_OPERATORS = ("Conv", "Gemm", "MatMul")
+ANSWER = "answer/"  # begins the names of nodes that turn a network's outputs into a head's, and stay in FP32
+BATCH_WINDOWS = 16
+
+
+class GraphBuilder:
+    """Collects nodes and constants under names that are all different."""
+
+    def __init__(self, prefix: str) -> None:
+        self.prefix = prefix
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def constant(self, value: ArrayLike) -> str:
+        array = np.asarray(value)
+        name = f"{self.prefix}constant_{len(self.constants)}"
+        self.constants.append(
+            numpy_helper.from_array(array.astype(np.float32) if array.dtype == float else array, name)
+        )
+        return name
+
+    def add(self, operator: str, *inputs: ArrayLike, output: str = "", **attributes: Any) -> str:
+        """Adds a node and returns its output's name. An input that is not a name becomes a constant."""
+        name = f"{self.prefix}{operator}_{len(self.nodes)}"
+        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
+        self.nodes.append(helper.make_node(operator, names, [output or name], name, **attributes))
+        return output or name
+
+    def finish(self, input_shape: Sequence[int], heads: Iterable[Head], batch: int | str = "batch") -> bytes:
+        """Returns a bundle's FP32 graph, without the nodes and constants that no head needs."""
+        outputs = [tensor_info(head.name, [batch, *head.shape]) for head in heads]
+        nodes, needed = needed_nodes(self.nodes, [each.name for each in outputs])
+        inputs = [tensor_info(INPUT_NAME, [batch, *input_shape])]
+        constants = [each for each in self.constants if each.name in needed]
+        return tidy(helper.make_model(helper.make_graph(nodes, "network", inputs, outputs, constants)))
+
+    def replace_nodes(self, model: onnx.ModelProto) -> bytes:
+        """Returns the graph with these nodes in place of its own."""
+        graph, used = model.graph, {name for node in self.nodes for name in node.input}
+        constants = [each for each in (*graph.initializer, *self.constants) if each.name in used]
+        return tidy(helper.make_model(helper.make_graph(self.nodes, graph.name, graph.input, graph.output, constants)))
+
+
+def tensor_info(name: str, shape: Sequence[int | str] | None) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+
+def needed_nodes(nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> tuple[list[onnx.NodeProto], set[str]]:
+    """Returns the nodes that lead to the outputs, and the names of all the tensors that they read."""
+    needed, kept = set(outputs), []
+    for node in reversed(nodes):
+        if needed.intersection(node.output):
+            kept.append(node)
+            needed.update(filter(None, node.input))
+    return kept[::-1], needed
+
+
+def element_types(model: onnx.ModelProto) -> dict[str, int]:
+    graph = onnx.shape_inference.infer_shapes(model).graph
+    types = {each.name: each.type.tensor_type.elem_type for each in (*graph.input, *graph.value_info, *graph.output)}
+    return types | {each.name: each.data_type for each in graph.initializer}
+
+
+def batches(model: onnx.ModelProto, inputs: Floats) -> Iterator[Floats]:
+    """Splits the inputs into batches that the graph takes."""
+    size = model.graph.input[0].type.tensor_type.shape.dim[0].dim_value or BATCH_WINDOWS
+    return (inputs[first : first + size] for first in range(0, len(inputs), size))
 
 
 def annotated_parts(model: onnx.ModelProto) -> list[Any]:
-    """Everything that has `metadata_props` and a `doc_string`."""
+    """Returns everything that has `metadata_props` and a `doc_string`."""
     graph = model.graph
-    return [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
+    inner = [each for function in model.functions for each in (function, *function.node)]
+    return [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer, *inner]
 
 
-def tidy(model: onnx.ModelProto) -> bytes:
-    """Drops what an exporter leaves behind: stack traces with absolute paths, and inferred shapes."""
+def strip_metadata(model: onnx.ModelProto) -> None:
+    """Drops the stack traces, with their absolute paths, that an exporter leaves behind."""
     for part in annotated_parts(model):
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
+
+
+def tidy(model: onnx.ModelProto) -> bytes:
+    """Returns the graph as a bundle keeps it: with no metadata or inferred shapes, and versions that all can read."""
+    strip_metadata(model)
     model.graph.ClearField("value_info")
     model.ir_version = IR_VERSION
     model.ClearField("opset_import")
     model.opset_import.append(helper.make_opsetid("", OPSET))
     return bytes(model.SerializeToString())
-
-
-def to_fp16(fp32: bytes) -> bytes:
-    """All but each head's last operator, its softmax or sigmoid, whose small values FP16 would lose."""
-    model = onnx.load_from_string(fp32)
-    graph = model.graph
-    for weights in graph.initializer:
-        if weights.data_type == TensorProto.FLOAT:
-            weights.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weights).astype(np.float16), weights.name))
-
-    heads = {output.name for output in graph.output}
-    nodes = [helper.make_node("Cast", [INPUT_NAME], ["features_fp16"], to=TensorProto.FLOAT16)]
-    for node in graph.node:
-        node.input[:] = ["features_fp16" if name == INPUT_NAME else name for name in node.input]
-        if node.output[0] in heads:
-            logits = f"{node.output[0]}_logits"
-            nodes.append(helper.make_node("Cast", [node.input[0]], [logits], to=TensorProto.FLOAT))
-            node.input[0] = logits
-        nodes.append(node)
-    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, graph.initializer))
-    return tidy(model)
-
-
-def to_int8(fp32: bytes, calibration: Iterable[Floats]) -> bytes:
-    """Symmetric INT8 on the inputs of weighted layers, scaled by batches of real features.
-
-    This is the one form of quantisation that every TensorRT accepts.
-    """
-    from onnxruntime import quantization  # slow to import
-
-    class Batches(quantization.CalibrationDataReader):  # type: ignore[misc]
-        feeds = ({INPUT_NAME: batch} for batch in calibration)
-
-        def get_next(self) -> dict[str, Floats] | None:
-            return next(self.feeds, None)
-
-    with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder, "fp32.onnx"), Path(folder, "int8.onnx")
-        source.write_bytes(fp32)
-        logging.disable(logging.WARNING)  # it advises a pre-processing step that these graphs do not need
-        try:
-            quantization.quantize_static(
-                source,
-                result,
-                Batches(),
-                quant_format=quantization.QuantFormat.QDQ,
-                op_types_to_quantize=list(WEIGHTED_OPERATORS),
-                nodes_to_exclude=_output_layers(onnx.load_from_string(fp32).graph),
-                per_channel=True,
-                activation_type=quantization.QuantType.QInt8,
-                weight_type=quantization.QuantType.QInt8,
-                extra_options={
-                    "ActivationSymmetric": True,
-                    "WeightSymmetric": True,
-                    "QuantizeBias": False,
-                    "OpTypesToExcludeOutputQuantization": list(WEIGHTED_OPERATORS),
-                },
-            )
-        finally:
-            logging.disable(logging.NOTSET)
-        return tidy(onnx.load(result))
-
-
-def _output_layers(graph: onnx.GraphProto) -> list[str]:
-    """Each head's last weighted layer. It is tiny, and rounding there would go straight into the answer."""
-    producer = {name: node for node in graph.node for name in node.output}
-    layers = []
-    for output in graph.output:
-        node = producer[output.name]
-        while node.op_type not in WEIGHTED_OPERATORS:
-            node = producer[node.input[0]]
-        layers.append(node.name)
-    return layers

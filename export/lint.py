@@ -3,22 +3,17 @@
 from collections.abc import Iterator
 
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, numpy_helper
 
-from edgebear.export.graphs import IR_VERSION, WEIGHTED_OPERATORS, annotated_parts
+from edgebear.export.graphs import IR_VERSION, annotated_parts
+from edgebear.export.operators import attribute, describe, why_unsupported
+from edgebear.export.precisions import output_axis
 from edgebear.inference.bundle import INPUT_NAME
 
 OPSETS = (17, 18)
-ALLOWED_OPERATORS = {
-    *WEIGHTED_OPERATORS,
-    *("Add", "Sub", "Mul", "Div", "Max", "Relu", "LeakyRelu", "Sigmoid", "Softmax"),
-    *("MaxPool", "AveragePool", "ReduceMean", "ReduceSum", "Resize"),
-    *("Concat", "Flatten", "Reshape", "Shape", "Slice", "Split", "Squeeze", "Transpose", "Unsqueeze"),
-    *("Cast", "QuantizeLinear", "DequantizeLinear"),
-}
 
 
-def lint(graph: bytes, precision: str) -> list[str]:
+def lint(graph: bytes, precision: str, takes_batches: bool = True) -> list[str]:
     """The problems found: none for a graph that is fit to write."""
     model = onnx.load_from_string(graph)
     try:
@@ -26,27 +21,28 @@ def lint(graph: bytes, precision: str) -> list[str]:
     except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError) as error:
         return [f"it is not valid ONNX: {str(error).splitlines()[0]}"]
     return [
-        *_portability(model),
+        *_portability(model, takes_batches),
         *_leaks(model),
         *_precision(model.graph, precision),
         *_quantisers(model.graph),
     ]
 
 
-def _portability(model: onnx.ModelProto) -> Iterator[str]:
+def _portability(model: onnx.ModelProto, takes_batches: bool) -> Iterator[str]:
     if model.ir_version > IR_VERSION:
         yield f"IR version {model.ir_version} is newer than {IR_VERSION}"
     for opset in model.opset_import:
         if opset.domain or opset.version not in OPSETS:
             yield f"opset {opset.domain} {opset.version} is not 17 or 18"
-    for operator in sorted({node.op_type for node in model.graph.node} - ALLOWED_OPERATORS):
-        yield f"the operator {operator} is not allowed"
+    for node in model.graph.node:
+        if reason := why_unsupported(node):
+            yield f"{describe(node)} is not allowed, as {reason}"
     if [value.name for value in model.graph.input] != [INPUT_NAME]:
         yield f"its one input must be called {INPUT_NAME}"
     for value in (*model.graph.input, *model.graph.output):
         if value.type.tensor_type.elem_type != TensorProto.FLOAT:
             yield f"{value.name} is not FP32"
-        if not value.type.tensor_type.shape.dim[0].dim_param:
+        if takes_batches and not value.type.tensor_type.shape.dim[0].dim_param:
             yield f"{value.name} has a fixed batch size"
 
 
@@ -77,13 +73,5 @@ def _quantisers(graph: onnx.GraphProto) -> Iterator[str]:
             yield f"{source} is not quantised to symmetric int8"
         elif constants[scale].size > 1 and source not in constants:
             yield f"the activation {source} has a scale for each channel"
-        elif constants[scale].size > 1 and _attribute(node, "axis", 1) != _output_axis(consumer[node.output[0]]):
+        elif constants[scale].size > 1 and attribute(node, "axis", 1) != output_axis(consumer[node.output[0]]):
             yield f"the scales of {source} are not on its output channels"
-
-
-def _output_axis(layer: onnx.NodeProto) -> int:
-    return 0 if layer.op_type == "Conv" or _attribute(layer, "transB", 0) else 1
-
-
-def _attribute(node: onnx.NodeProto, name: str, default: int) -> int:
-    return next((int(helper.get_attribute_value(each)) for each in node.attribute if each.name == name), default)

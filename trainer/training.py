@@ -11,7 +11,7 @@ import torch
 
 from edgebear.dsp import features
 from edgebear.errors import EdgebearError
-from edgebear.export.bundling import Contents, assemble
+from edgebear.export.bundling import Contents, assemble, levels_of
 from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
 from edgebear.inference.manifest import Manifest, Training, build_features, describe_features
 from edgebear.inference.model import Model, load
@@ -36,8 +36,7 @@ def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: 
     for epoch in fit(network, extract, split.training, split.validation, design.recipe, seed):
         on_epoch(epoch)
 
-    rms_g = np.quantile(split.training.windows_g.std(axis=1), [0, 0.5, 1])
-    levels = {key: round(float(value), 5) for key, value in zip(("lowest", "median", "highest"), rms_g, strict=True)}
+    levels = levels_of(split.training.windows_g)
     manifest = Manifest(
         name=name,
         architecture=design.architecture,

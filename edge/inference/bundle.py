@@ -3,6 +3,8 @@
 import hashlib
 import json
 import math
+import re
+import shlex
 import shutil
 import tempfile
 import uuid
@@ -23,6 +25,8 @@ MANIFEST, WEIGHTS, CHECKS = "manifest.json", "weights.safetensors", "checks.npz"
 LIKENESS = "likeness.npz"  # what the training signals looked like
 PLAIN_GRAPH = "plain.onnx"  # the FP32 network without our rewrites, where it has any: what peers run
 INPUT_NAME = "features"  # of each graph; its outputs are named after the heads
+VERSION_DIGITS = 8
+EXPORTED_FILE = re.compile(rf".+\.({'|'.join(PRECISIONS)})\.(?:onnx|engine|engine\.json)")
 
 
 def graph_file(precision: str) -> str:
@@ -34,23 +38,24 @@ class Bundle:
     folder: Path
     manifest: Manifest
     features: Features
+    version: str
+    """The start of the manifest's checksum, which changes with any weight, label or threshold."""
 
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
         """`model` is a shipped model's name, or else a bundle's folder."""
         folder = shipped_folders().get(model, Path(model)) if isinstance(model, str) else model
-        if not folder.is_dir():
-            raise EdgebearError(
-                f"Unknown model {str(model)!r}. Give a bundle's folder or one of {', '.join(shipped_models())}."
-            )
+        if not (folder / MANIFEST).exists():
+            raise _not_a_bundle(folder)
         try:
             fields = json.loads((folder / MANIFEST).read_bytes())
             if fields["format_version"] > FORMAT_VERSION:
                 raise EdgebearError(f"The bundle {folder} has a newer format. Upgrade edgebear to use it.")
+            version = fields["checksum"][:VERSION_DIGITS]
             manifest = Manifest.from_fields(fields)
             if manifest.name != Path(manifest.name).name:
                 raise ValueError("its name is not a file name")
-            return cls(folder, manifest, build_features(manifest.features))
+            return cls(folder, manifest, build_features(manifest.features), version)
         except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
             raise _damaged(folder, f"{MANIFEST}: {error!r}") from error
 
@@ -119,7 +124,8 @@ class Bundle:
     def check_precision(self, precision: str) -> None:
         if precision not in self.manifest.graphs:
             raise EdgebearError(
-                f"{self.manifest.name} has no {precision} graph. Use {' or '.join(self.manifest.graphs)}."
+                f"{self.manifest.name} has no {precision} graph. Use {' or '.join(self.manifest.graphs)}, or make one "
+                f"with: edgebear export {shlex.quote(self.reference)} --precision {precision} --data RECORDINGS"
             )
 
     def graph(self, precision: str) -> bytes:
@@ -137,6 +143,30 @@ def claim_folder(folder: Path) -> None:
 
 def _sha256(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
+
+
+def _not_a_bundle(path: Path) -> EdgebearError:
+    """Says what to give in place of the things that are most often taken for a bundle."""
+    files = sorted(path.iterdir()) if path.is_dir() else [path] * path.is_file()
+    if {CHECKS, LIKENESS} & {each.name for each in files if each != path}:
+        return _damaged(path, f"{MANIFEST} is missing")
+    if (path.parent / MANIFEST).exists() and path.is_file():
+        return EdgebearError(f"{path} is one file of a bundle. Give the bundle's folder, {path.parent}.")
+    if bundles := [str(each) for each in files if (each / MANIFEST).exists()]:
+        return EdgebearError(f"{path} is not a bundle. Give one of those in it: {', '.join(bundles)}.")
+    if exported := next(filter(None, (EXPORTED_FILE.fullmatch(each.name) for each in files)), None):
+        return EdgebearError(
+            f"{path} was exported for other programs, and has no rate, features or labels. Give the name or folder "
+            f"of the model that it was exported from, with --precision {exported[1]}."
+        )
+    if network := next((each for each in files if each.suffix.lower() in (".onnx", ".pt2", ".pt", ".pth")), None):
+        command = f"edgebear import {shlex.quote(str(network))} --rate HZ --out DIR"
+        return EdgebearError(f"{path} is not a bundle. Make one with `{command}`, and give DIR.")
+    if files and path.suffix.lower() in (".engine", ".plan", ".trt"):
+        return EdgebearError(f"{path} is an engine. Make a bundle from its ONNX file with `edgebear import`.")
+    return EdgebearError(
+        f"Unknown model {str(path)!r}. Give a bundle's folder or one of {', '.join(shipped_models())}."
+    )
 
 
 def _damaged(folder: Path, cause: str) -> EdgebearError:

@@ -7,7 +7,8 @@ from typing import Any, TypeAlias, cast
 
 from edgebear.dsp.features import KINDS, Extractor, Features
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # format 1 lacks some of the fields that have defaults
+IMPORTED, ANOMALY = "imported", "anomaly"  # the architectures that are ONNX graphs alone, with no PyTorch weights
 
 Label: TypeAlias = str | int
 Scores: TypeAlias = dict[str, dict[str, float]]
@@ -15,12 +16,32 @@ Scores: TypeAlias = dict[str, dict[str, float]]
 
 
 @dataclass(frozen=True)
+class Threshold:
+    """A value beyond this one raises a status."""
+
+    status: str
+    value: float
+    is_upper: bool = True
+
+    def is_passed_by(self, value: float) -> bool:
+        return value > self.value if self.is_upper else value < self.value
+
+    def __str__(self) -> str:
+        return f"{'over' if self.is_upper else 'under'} {self.value:.4g}"
+
+
+@dataclass(frozen=True)
 class Head:
     name: str
     labels: list[Label] | None = None
-    """In the order of the probabilities. A head without labels gives one value from 0 to 1."""
+    """In the order of the probabilities. A head without labels gives one value."""
     alarms: list[str | None] | None = None
     """For each label, the status that it raises in a model of the user's own, if any."""
+    thresholds: list[Threshold] = field(default_factory=list)
+    scale: float = 1.0
+    """The usual size of its value, against which rounding errors are judged."""
+    is_anomaly_score: bool = False
+    """Such a value grows as a signal departs from the healthy ones, so it holds for an unfamiliar signal too."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -61,6 +82,8 @@ class Graph:
     scored_on: str
     tolerance: float
     """How far a back end may stray on the check signals: see `selfcheck.deviation`."""
+    fp32_layers: list[str] = field(default_factory=list)
+    """The layers that had to stay in FP32 for the graph to keep parity."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +99,17 @@ class Manifest:
     unit: str = "g"
     graphs: dict[str, Graph] = field(default_factory=dict)
     sha256: dict[str, str] = field(default_factory=dict)
+    takes_batches: bool = True
+    """An imported graph that would mix the windows of a batch takes one at a time."""
     format_version: int = FORMAT_VERSION
 
+    @property
+    def has_weights(self) -> bool:
+        """Says whether PyTorch can rebuild the network."""
+        return self.architecture.kind not in (IMPORTED, ANOMALY)
+
     def to_json(self) -> str:
-        fields = asdict(self)
+        fields = asdict(self) | {"format_version": FORMAT_VERSION}
         return json.dumps(fields | {"checksum": _checksum(fields)}, indent=2) + "\n"
 
     @classmethod
@@ -89,7 +119,10 @@ class Manifest:
         nested: dict[str, Any] = {
             "architecture": Part(**fields["architecture"]),
             "features": Part(**fields["features"]),
-            "heads": [Head(**head) for head in fields["heads"]],
+            "heads": [
+                Head(**head | {"thresholds": [Threshold(**each) for each in head.get("thresholds", ())]})
+                for head in fields["heads"]
+            ],
             "training": Training(**fields["training"]),
             "graphs": {precision: Graph(**graph) for precision, graph in fields["graphs"].items()},
         }

@@ -29,7 +29,10 @@ class Model:
         manifest = bundle.manifest
         self.bundle, self.name, self.heads = bundle, manifest.name, manifest.heads
         self.rate_hz, self.window_samples = manifest.rate_hz, manifest.window_samples
-        self.backend, self.likeness = backend, Likeness.from_bytes(bundle.read(LIKENESS))
+        self.backend, self.version, self.checks_novelty = backend, bundle.version, LIKENESS in manifest.sha256
+        self.likeness = Likeness.from_bytes(bundle.read(LIKENESS)) if self.checks_novelty else Likeness.of_anything()
+        if not can_run(backend, bundle):
+            raise EdgebearError(f"{self.name} has no PyTorch network. Use --backend tensorrt or onnxruntime.")
         preferred = [each for each in backends.BACKENDS[backend].precisions if each in manifest.graphs]
         self.precision = precision or preferred[0]
         bundle.check_precision(self.precision)
@@ -60,7 +63,10 @@ class Model:
         return self.runner.run(windows_g)
 
     def familiar(self, samples_g: ArrayLike) -> NDArray[np.bool_]:
-        """Takes what `predict` does, and says of each window whether it is like the training data."""
+        """Takes what `predict` does, and says of each window whether it is like the training data.
+
+        A model that was imported without data cannot tell, and finds every window familiar: see `checks_novelty`.
+        """
         windows_g = np.ascontiguousarray(samples_g, np.float32)
         if windows_g.shape[-1] != self.window_samples or windows_g.ndim > 2:
             raise self._wrong_shape(windows_g)
@@ -73,6 +79,10 @@ class Model:
             f"{self.name} takes windows of {self.window_samples:,} samples at {self.rate_hz:,} Hz, "
             f"one in each row, not an array shaped {windows_g.shape}."
         )
+
+
+def can_run(backend: str, bundle: Bundle) -> bool:
+    return backend != "torch" or bundle.manifest.has_weights
 
 
 def load(model: str | Path, backend: str = "auto", precision: str | None = None, threads: int = 1) -> Model:
@@ -91,6 +101,8 @@ def load_all(models: Sequence[str | Path], backend: str, precision: str | None, 
         log.warning(warning)
     bundles = Bundle.open_all(models)
     name, reason = backends.choose(backend, precision)
+    if backend == "auto" and not all(can_run(name, bundle) for bundle in bundles):
+        name, reason = "onnxruntime", "an ONNX graph needs TensorRT to run on the GPU"
     loaded = [Model(bundle, name, precision, threads) for bundle in bundles]
     if backend == "auto":
         log.info("Back end: %s (%s).", name, reason)

@@ -53,6 +53,11 @@ class Likeness:
         usual_db = np.quantile([_gaps_db(examples_db, other).min() for other in others_db], USUAL_SHARE)
         return cls(examples_db, max(MARGIN * float(usual_db), least_limit_db, LEAST_LIMIT_DB))
 
+    @classmethod
+    def of_anything(cls) -> "Likeness":
+        """Returns one that finds every signal familiar, for a model whose training data is not known."""
+        return cls(np.zeros((1, BANDS), np.float32), np.inf)
+
     def distance(self, signature_db: Floats) -> float:
         """From the nearest example. Up to 1 is familiar."""
         return float(_gaps_db(self.examples_db, signature_db).min()) / self.limit_db

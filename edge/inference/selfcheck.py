@@ -39,14 +39,14 @@ class Checks:
             return cls(arrays["windows_g"], outputs)
 
 
-def deviation(actual: Floats, expected: Floats) -> float:
-    """The worst error of one head. NaN, which passes no comparison, if there is one in `actual`.
+def deviation(actual: Floats, expected: Floats, scale: float = 1) -> float:
+    """Returns the worst error of one head, or NaN, which passes no comparison, if there is one in `actual`.
 
-    Values are compared as they are. Probabilities near 0 and 1 would hide almost any error, so they are
-    compared as logarithms, relative to the window's largest.
+    A value's error is relative to `scale`, or to the value where that is larger. Probabilities near 0 and 1 would
+    hide almost any error, so they are compared as logarithms, relative to the window's largest.
     """
     if expected.ndim == 1:
-        return float(np.abs(actual - expected).max())
+        return float((np.abs(actual - expected) / np.maximum(np.abs(expected), scale)).max())
     actual_logs, logs = (np.log(np.maximum(each, LEAST_PROBABILITY)) for each in (actual, expected))
     return float((np.abs(actual_logs - logs) / (LOGIT_SCALE - logs.min(axis=1, keepdims=True))).max())
 
@@ -56,11 +56,11 @@ def check_backend(run: Callable[[Floats], Outputs], name: str, bundle: Bundle, p
     checks, tolerance = Checks.of(bundle), bundle.manifest.graphs[precision].tolerance
     results = join([run(window[None]) for window in checks.windows_g])  # one at a time, as they are served
     worst = 0.0
-    for head, expected in checks.outputs[precision].items():
-        error = deviation(results[head], expected)
+    for head in bundle.manifest.heads:
+        error = deviation(results[head.name], checks.outputs[precision][head.name], head.scale)
         if not error <= tolerance:
             raise EdgebearError(
-                f"The {name} back end fails its self-check on {bundle.manifest.name} in {precision}: {head} is "
+                f"The {name} back end fails its self-check on {bundle.manifest.name} in {precision}: {head.name} is "
                 f"off by {error:.3g}, over {tolerance:g}. Choose another --backend or --precision, and report "
                 "`edgebear doctor`'s output."
             )

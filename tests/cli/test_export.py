@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from helpers import vibration, write_wav
+from helpers import altered_bundle, copy_bundle, vibration, write_wav
 
 import edgebear
 from edgebear.config.models import shipped_models
@@ -99,3 +99,35 @@ def test_no_engine_of_another_graph_is_left_beside_a_new_one(cli, monkeypatch):
     Path("exported/mtl-cnn-lite.fp16.engine.json").write_text('{"onnx_sha256": "0"}')
     assert cli("export", "mtl-cnn-lite").status == 0
     assert [path.name for path in Path("exported").iterdir()] == ["mtl-cnn-lite.fp16.onnx"]
+
+
+def test_a_second_version_overwrites_nothing(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr(hardware, "tensorrt_module", lambda: None)
+    first = Bundle.open("mtl-cnn-lite")
+    second = altered_bundle("mtl-cnn-lite", tmp_path, {"fp16.onnx": first.graph("fp16") + b"\x28\x02"})  # model_version
+    for model in (first, second, first, second):
+        finished = cli("export", model.reference)
+    assert {path.name: path.read_bytes() for path in Path("exported").iterdir()} == {
+        "mtl-cnn-lite.fp16.onnx": first.graph("fp16"),
+        f"mtl-cnn-lite-{second.version}.fp16.onnx": second.graph("fp16"),
+    }
+    assert "holds another model" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("model", "advice"),
+    [
+        ("exported", "the model that it was exported from, with --precision fp16"),
+        ("exported/a.fp16.engine", "the model that it was exported from, with --precision fp16"),
+        ("own.engine", "edgebear import"),
+        ("wdcnn.onnx", "edgebear import wdcnn.onnx --rate HZ --out DIR"),
+        ("trained", "one of those in it: trained/bundle"),
+        ("trained/bundle/int8.onnx", "folder, trained/bundle"),
+    ],
+)
+def test_what_is_not_a_bundle_gets_advice(cli, model, advice):
+    copy_bundle("gmm-net-lite", Path("trained"))
+    Path("exported").mkdir()
+    for name in ("exported/a.fp16.engine", "exported/a.fp16.onnx", "own.engine", "wdcnn.onnx"):
+        Path(name).touch()
+    assert advice in cli("run", "--device", "sim", "--model", model).complaint

@@ -3,9 +3,10 @@
 import numpy as np
 import scipy.signal
 
-from edgebear.dsp.features import Mdfvi, Spectra, Spectrogram
+from edgebear.dsp.features import Mdfvi, Raw, Spectra, Spectrogram, Standardised
 
 SHIPPED_FEATURES = [Spectrogram(), Spectrogram(frames=16, bins=112, colour=False), Mdfvi(), Spectra()]
+RAW_FEATURES = [Raw(1001), Standardised(1001)]
 OTHER_FEATURES = [
     Spectrogram(window_samples=1001, frames=6, bins=77, floor_db=-60, ceiling_db=10),
     Mdfvi(side=32),
@@ -53,8 +54,15 @@ def spectra(features, window):
     return np.log(levels * np.sqrt(len(envelope)) / (envelope.sum() + 1e-9) + 0.25)
 
 
+def standardised(features, window):
+    return window / (window.std() or 1)
+
+
 def assert_matches_scipy(features, windows, computed):
-    reference = {Spectrogram: spectrogram, Mdfvi: mdfvi, Spectra: spectra}[type(features)]
-    expected = [reference(features, window - window.mean()) for window in windows.astype(np.float64)]
+    references = {Spectrogram: spectrogram, Mdfvi: mdfvi, Spectra: spectra, Standardised: standardised}
+    if isinstance(features, Raw):
+        expected = windows
+    else:
+        expected = [references[type(features)](features, each - each.mean()) for each in windows.astype(np.float64)]
     assert computed.dtype == np.float32
     np.testing.assert_allclose(computed, expected, atol=5e-4, rtol=0)

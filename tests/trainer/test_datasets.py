@@ -4,7 +4,7 @@ from helpers import snapshot_text
 
 import edgebear
 from edgebear import EdgebearError
-from edgebear.export.parity import score_failures
+from edgebear.export.parity import data_failures
 from edgebear.export.scoring import score
 from edgebear.inference.bundle import PRECISIONS
 from edgebear.trainer.augment import add_noise, through_resampler
@@ -88,7 +88,8 @@ def test_shipped_models_meet_their_targets_in_every_precision(data, name, sizes,
     assert all(scores[head][metric] >= value for head, (metric, value) in least.items()), scores
     assert most_mse is None or scores["life_fraction"]["mse"] <= most_mse
     for precision in ("fp16", "int8"):
-        assert not list(score_failures(precision, scores_of(models[precision]), scores))
+        outputs, fp32 = (each.predict(split.test.windows_g) for each in (models[precision], model))
+        assert not list(data_failures(precision, model.heads, outputs, fp32, split.test.targets))
 
     # A faster sensor's samples pass through the resampler, which must not change the answers much.
     filtered = scores_of(model, through_resampler(split.test.windows_g))

@@ -53,7 +53,7 @@ class Extractor(Protocol):
         """The highest frequency that is looked at, as a share of the Nyquist frequency."""
 
     def __call__(self, windows_g: Floats) -> Floats:
-        """Contiguous (windows, window_samples) -> (windows, *shape). A constant offset changes nothing."""
+        """Takes contiguous (windows, window_samples) to (windows, *shape). Only `Raw` passes an offset on."""
 
 
 class Features(Extractor, Protocol):

@@ -47,6 +47,7 @@ class CudaPipeline(ABC):
         self._stream = Stream(non_blocking=True)
         self._lanes: dict[tuple[int, int], Lane] = {}
         self._lock = threading.Lock()
+        self._largest_batch = LARGEST_BATCH if bundle.manifest.takes_batches else 1
         self.captured = True
 
     @abstractmethod
@@ -71,12 +72,12 @@ class CudaPipeline(ABC):
 
     def run(self, windows_g: Floats) -> Outputs:
         with self._lock:
-            if len(windows_g) <= LARGEST_BATCH:
+            if len(windows_g) <= self._largest_batch:
                 lane = self._fill(windows_g, 0)
                 lane.launch(self._stream)
                 return self._collect(lane, len(windows_g))
             # Two lanes take turns, so that the host fills one while the GPU works on the other.
-            chunks = np.split(windows_g, range(LARGEST_BATCH, len(windows_g), LARGEST_BATCH))
+            chunks = np.split(windows_g, range(self._largest_batch, len(windows_g), self._largest_batch))
             lane, parts = self._fill(chunks[0], 0), []
             for index, chunk in enumerate(chunks, 1):
                 lane.launch(self._stream)

@@ -69,9 +69,9 @@ def build_engine(graph: bytes, logger: Any = None) -> bytes:
 
     config = builder.create_builder_config()
     config.profiling_verbosity = trt.ProfilingVerbosity.DETAILED
-    shape = tuple(network.get_input(0).shape)[1:]
+    batch, *shape = network.get_input(0).shape  # the batch is -1 where it is free
     profile = builder.create_optimization_profile()
-    profile.set_shape(INPUT_NAME, (1, *shape), (1, *shape), (LARGEST_BATCH, *shape))
+    profile.set_shape(INPUT_NAME, (1, *shape), (1, *shape), (1 if batch == 1 else LARGEST_BATCH, *shape))
     config.add_optimization_profile(profile)
     if is_rtx():
         _configure_rtx(trt, config)

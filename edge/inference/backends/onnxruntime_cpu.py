@@ -30,6 +30,8 @@ class GraphRunner:
         self._session = open_session(graph, threads)
         self._heads = [output.name for output in self._session.get_outputs()]
         self._chunk = threads * max(LEAST_CHUNK, CHUNK_FEATURES // int(np.prod(features.shape)))
+        if self._session.get_inputs()[0].shape[0] == 1:  # a graph with no free batch axis
+            self._chunk = 1
 
         # Buffers that are bound once save a third of a light network's time on a single window.
         self._lock = threading.Lock()

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from references import OTHER_FEATURES, SHIPPED_FEATURES, assert_matches_scipy, hard_signals
+from references import OTHER_FEATURES, RAW_FEATURES, SHIPPED_FEATURES, assert_matches_scipy, hard_signals
 
 from edgebear.dsp.features.base import COMPILE_OPTIONS
 
 SHIM = Path(__file__).parents[3] / "support" / "cuda_on_cpu.cpp"
-SMALL_FEATURES = [OTHER_FEATURES[0], OTHER_FEATURES[1], OTHER_FEATURES[-1]]
+SMALL_FEATURES = [OTHER_FEATURES[0], OTHER_FEATURES[1], OTHER_FEATURES[-1], RAW_FEATURES[1]]
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def run_on_cpu(program, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES[3:5], ids=repr)
+@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES[3:5] + RAW_FEATURES, ids=repr)
 def test_source_matches_scipy_on_the_cpu(features, run_on_cpu):
     windows = hard_signals(features.window_samples)
     assert_matches_scipy(features, windows, run_on_cpu(features, windows, "address,undefined"))
@@ -52,7 +52,7 @@ def test_a_missing_barrier_would_be_caught(run_on_cpu):
 
 
 @pytest.mark.parametrize("architecture", ["sm_87", "sm_90"])
-@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES[3:5], ids=repr)
+@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES[3:5] + RAW_FEATURES, ids=repr)
 def test_compiles_with_nvrtc(features, architecture, need):
     found = sorted(Path(sysconfig.get_path("platlib")).glob("nvidia/*/lib/libnvrtc.so.*"))
     nvrtc = ctypes.CDLL(str(need(found, "the package nvidia-cuda-nvrtc-cu12")[0]))
@@ -70,7 +70,7 @@ def test_compiles_with_nvrtc(features, architecture, need):
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES, ids=repr)
+@pytest.mark.parametrize("features", SHIPPED_FEATURES + OTHER_FEATURES + RAW_FEATURES, ids=repr)
 def test_matches_scipy_on_the_gpu(features):
     from edgebear.dsp.features.cuda import CudaFeatures
 

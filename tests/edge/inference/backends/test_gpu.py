@@ -10,12 +10,12 @@ import pytest
 
 import edgebear
 from edgebear.config.models import shipped_models
-from edgebear.export.parity import score_failures
+from edgebear.export.parity import data_failures
 from edgebear.inference import backends
 from edgebear.inference.bundle import PRECISIONS
 from edgebear.inference.selfcheck import deviation
 from edgebear.sources.simulation import Machine, Simulation
-from edgebear.trainer.evaluation import evaluate
+from edgebear.trainer.designs import published_split
 
 GPU_PATHS = [
     (name, each) for name, entry in backends.BACKENDS.items() if entry.gpu_modules for each in entry.precisions
@@ -134,5 +134,6 @@ def test_run_takes_the_gpu_by_default(any_gpu):
 @pytest.mark.parametrize("name", shipped_models())
 def test_keeps_parity_on_real_data(name, backend, precision, data):
     model = load(name, backend, precision)
-    fp32_scores = model.bundle.manifest.graphs["fp32"].scores
-    assert not list(score_failures(precision, evaluate(model, data).scores, fp32_scores))
+    test = published_split(model.bundle.manifest, data).test
+    outputs, fp32 = (each.predict(test.windows_g) for each in (model, load(name, "onnxruntime", "fp32")))
+    assert not list(data_failures(precision, model.heads, outputs, fp32, test.targets))
