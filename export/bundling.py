@@ -13,7 +13,7 @@ from edgebear.export.lint import lint
 from edgebear.export.scoring import Targets, agreement, score
 from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
 from edgebear.inference.bundle import CHECKS, graph_file
-from edgebear.inference.manifest import Graph, Manifest
+from edgebear.inference.manifest import IMPORTED, Graph, Manifest
 from edgebear.inference.selfcheck import Checks, deviation
 
 CALIBRATION_WINDOWS, RANKING_WINDOWS = 1024, 16
@@ -76,7 +76,9 @@ class _Converter:
         self._manifest, self._features, self._fp32, self._evidence = manifest, features, fp32, evidence
         self._runner = GraphRunner(fp32, features)
         self._test_outputs = self._runner.run(evidence.test_g)
-        signals_g = parity.check_signals(manifest.window_samples, manifest.training.rms_g["median"])
+        signals_g = parity.check_signals(
+            manifest.window_samples, manifest.training.rms_g["median"], manifest.architecture.kind == IMPORTED
+        )
         self.checks = Checks(signals_g, {"fp32": self._runner.run(signals_g)})
 
     def best(self, precision: str) -> _Attempt:

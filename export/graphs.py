@@ -66,7 +66,9 @@ def needed_nodes(nodes: Sequence[onnx.NodeProto], outputs: Iterable[str]) -> tup
     for node in reversed(nodes):
         if needed.intersection(node.output):
             kept.append(node)
-            needed.update(filter(None, node.input))
+            inner = (part for each in node.attribute if each.HasField("g") for part in parts_of(each.g))
+            readers = [node, *(part for part in inner if isinstance(part, onnx.NodeProto))]
+            needed.update(name for reader in readers for name in reader.input if name)
     return kept[::-1], needed
 
 
@@ -82,11 +84,18 @@ def batches(model: onnx.ModelProto, inputs: Floats) -> Iterator[Floats]:
     return (inputs[first : first + size] for first in range(0, len(inputs), size))
 
 
+def parts_of(message: Any) -> Iterator[Any]:
+    """Yields a model and all that it holds, such as nodes and tensors, in branches and functions too."""
+    yield message
+    for field, value in () if isinstance(message, TensorProto) else message.ListFields():
+        if field.message_type and field.name != "type":
+            for each in [value] if hasattr(value, "ListFields") else value:
+                yield from parts_of(each)
+
+
 def annotated_parts(model: onnx.ModelProto) -> list[Any]:
     """Returns everything that has `metadata_props` and a `doc_string`."""
-    graph = model.graph
-    inner = [each for function in model.functions for each in (function, *function.node)]
-    return [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer, *inner]
+    return [part for part in parts_of(model) if hasattr(part, "metadata_props")]
 
 
 def strip_metadata(model: onnx.ModelProto) -> None:

@@ -38,6 +38,10 @@ WHY_NOT = {
         "its random answers cannot be checked",
     ),
 }
+REMEDIES = {
+    **dict.fromkeys(("DFT", "STFT"), ("Take it out of the network, and train on edgebear's --features.",)),
+    "Dropout": ("Call eval() on the network before exporting it.",),
+}
 RESIZE_MODES = (b"half_pixel", b"pytorch_half_pixel", b"asymmetric", b"align_corners")
 
 

@@ -9,6 +9,7 @@ from edgebear.dsp.features import KINDS, Extractor, Features
 
 FORMAT_VERSION = 2  # format 1 lacks some of the fields that have defaults
 IMPORTED, ANOMALY = "imported", "anomaly"  # the architectures that are ONNX graphs alone, with no PyTorch weights
+RESERVED_NAMES = ("familiar", "distance", "version", "probability", "features")  # in a verdict, and in a graph
 
 Label: TypeAlias = str | int
 Scores: TypeAlias = dict[str, dict[str, float]]
