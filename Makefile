@@ -1,12 +1,14 @@
 # Each target makes the environment that it needs.
 PYTHON ?= python3
+PACE ?= 2
 INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
 .PHONY: demo test lint bench clean
 
+# The demo runs on the CPU even where there is a GPU, whose packages would be a download of gigabytes.
 demo: .venv/.base
-	.venv/bin/edgebear export mtl-cnn-lite gmm-net-lite --precision fp16
-	.venv/bin/edgebear run --device sim --pace 2
+	CUDA_VISIBLE_DEVICES= .venv/bin/edgebear export mtl-cnn-lite gmm-net-lite --precision fp16
+	.venv/bin/edgebear run --device sim --pace $(PACE) --backend onnxruntime
 
 # Many tests wait for sensors in real time, so more run at once than there may be cores.
 test: .venv/.dev
@@ -30,10 +32,15 @@ clean:
 .venv/bin/python:
 	$(PYTHON) -m venv $(if $(wildcard /etc/nv_tegra_release),--system-site-packages) .venv
 
-.venv/.base: pyproject.toml constraints.txt | .venv/bin/python
+# JetPack 6's pip cannot build this package: see setup.py.
+.venv/.pip: | .venv/bin/python
+	.venv/bin/python $(INSTALL) "pip>=23"
+	touch $@
+
+.venv/.base: pyproject.toml constraints.txt | .venv/.pip
 	.venv/bin/python $(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml constraints.txt | .venv/bin/python
+.venv/.dev: pyproject.toml constraints.txt | .venv/.pip
 	.venv/bin/python $(INSTALL) --editable ".[dev]"
 	touch $@ .venv/.base

@@ -35,12 +35,30 @@ def data():
     return Path(os.environ["EDGEBEAR_DATA"])
 
 
+@pytest.fixture(scope="session")
+def python_3_10():
+    pyenv = sorted(Path.home().glob(".pyenv/versions/3.10.*/bin/python"))
+    return next(iter(pyenv), shutil.which("python3.10")) or missing("Python 3.10")
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """A copy of the repository, as in a new clone."""
+    monkeypatch.chdir(tmp_path)
+    ignored = shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
+    return shutil.copytree(Path(__file__).parents[1], tmp_path / "clone", ignore=ignored)
+
+
 @pytest.fixture(autouse=True)
 def engine_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("EDGEBEAR_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home-state"))
     monkeypatch.setenv("EDGEBEAR_SYSFS", str(tmp_path / "sys"))
     return tmp_path / "cache" / "engines"
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 def pytest_runtest_setup(item):

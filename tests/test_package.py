@@ -3,16 +3,22 @@
 import ast
 import json
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
+import emulated_jetson
 import pytest
-import tomli
+import stand_ins
+from helpers import RATE_HZ, vibration, write_wav
 from live import free_port
+
+from edgebear.config.models import shipped_models
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["edge", "export", "trainer", "bench", "cli"]
@@ -83,28 +89,20 @@ def run(*command, cwd=None):
     return done.stdout
 
 
-@pytest.fixture
-def source(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return shutil.copytree(
-        ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "__pycache__")
-    )
-
-
-def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, source, program):
+def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, clone, program):
     empty, tools = tmp_path / "empty", tmp_path / "venv" / "bin"
-    git = (program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com", "-C", source)
+    git = (program("git"), "-c", "user.name=test", "-c", "user.email=test@example.com", "-C", clone)
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message=Test"]):
         run(*git, *step)
     run(sys.executable, "-m", "venv", tools.parent)
-    run(tools / "pip", "wheel", "--no-deps", source)
+    run(tools / "pip", "wheel", "--no-deps", clone)
     empty.mkdir()
 
-    for package in (*tmp_path.glob("*.whl"), f"git+{source.as_uri()}"):
+    for package in (*tmp_path.glob("*.whl"), f"git+{clone.as_uri()}"):
         run(tools / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", package)
         assert "torch" not in run(tools / "pip", "list")
         run(tools / "edgebear", "export", "--precision", "fp16", cwd=empty)
-        assert len(list(empty.glob("exported/*.fp16.onnx"))) == 4
+        assert len(list(empty.glob("exported/*.fp16.onnx"))) == len(shipped_models())
         lines = run(tools / "edgebear", "run", "--device", "sim", "--json", cwd=empty).splitlines()
         assert json.loads(lines[-1])["offset_s"] == 120
         run(tools / "edgebear", "analyze", "sim", cwd=empty)
@@ -116,46 +114,46 @@ def test_installs_from_a_wheel_and_from_git_and_works_without_torch(tmp_path, so
         shutil.rmtree(empty / "exported")
 
 
-@pytest.fixture
-def python_3_10(need):
-    pyenv = sorted(Path.home().glob(".pyenv/versions/3.10.*/bin/python"))
-    return need(next(iter(pyenv), shutil.which("python3.10")), "Python 3.10")
+def test_the_base_install_serves_on_jetpack_6s_python_and_numpy(tmp_path, clone, python_3_10, program):
+    """`make demo` installs it, and passes with and without a GPU's driver."""
+    tools, make = clone / ".venv/bin", (program("make"), "-C", clone, "demo", "PACE=1000")
+    run(python_3_10, "-m", "venv", tools.parent)
+    run(tools / "pip", "install", "--no-compile", f"pip=={emulated_jetson.PIP}")
+    (clone / "constraints.txt").write_text("numpy==1.26.*")
+    with_driver = ("env", "-u", "CUDA_VISIBLE_DEVICES", f"PYTHONPATH={stand_ins.DRIVER}", "PIP_NO_COMPILE=0")
+    assert "danger" in run(*with_driver, *make)
+    assert "danger" in run(*make)
+    assert "this Orin needs cupy" in run(*with_driver, tools / "edgebear", "doctor")
+    assert not run(tools / "pip", "--version").startswith(f"pip {emulated_jetson.PIP}")
 
+    run(tools / "pip", "install", "--no-compile", "--no-deps", "onnxruntime==1.18.1")  # as on a Jetson
+    write_wav(tmp_path / "a.wav", vibration(20, RATE_HZ), RATE_HZ)
+    assert "int8" in run(tools / "edgebear", "export", "mtl-cnn-lite", "--precision", "int8", "--data", "a.wav")
 
-def test_the_base_install_serves_on_jetpack_6s_python_and_numpy(tmp_path, source, python_3_10):
-    run(python_3_10, "-m", "venv", tmp_path / "venv")
-    run(tmp_path / "venv/bin/pip", "install", "--no-compile", "numpy==1.26.*", source)
     (tmp_path / "plant.toml").write_text(f"http = {free_port()}\nstate = 'state'\n[[sensor]]\ndevice = 'sim'")
-    last = run(tmp_path / "venv/bin/edgebear", "run", "--config", tmp_path / "plant.toml", "--json").splitlines()[-1]
+    last = run(tools / "edgebear", "run", "--config", tmp_path / "plant.toml", "--json").splitlines()[-1]
     assert (json.loads(last)["status"], json.loads(last)["fault"]["location"]) == ("danger", "outer_race")
     (tmp_path / "a.csv").write_text(
         "time,x (g)\n" + "".join(f"12:00:{n / 500:06.3f},{n * n % 7}\n" for n in range(999))
     )
-    assert "at 500 Hz" in run(tmp_path / "venv/bin/edgebear", "analyze", tmp_path / "a.csv")
+    assert "at 500 Hz" in run(tools / "edgebear", "analyze", tmp_path / "a.csv")
     modules = [
         ".".join(path.relative_to(ROOT / "edge").with_suffix("").parts) for path in (ROOT / "edge").rglob("*.py")
     ]
     usable = [f"edgebear.{name}" for name in modules if not any(word in name for word in ("cuda", "tensorrt", "__"))]
-    run(tmp_path / "venv/bin/python", "-c", f"import {', '.join(usable)}")
+    run(tools / "python", "-c", f"import {', '.join(usable)}")
 
 
-@pytest.mark.parametrize(("python", "more"), [("3.10", ["numpy==1.26.*", "cupy-cuda12x"]), ("3.12", ["cupy-cuda13x"])])
-def test_the_base_install_resolves_to_aarch64_wheels(tmp_path, python, more):
-    """For JetPack 6 and 7."""
-    required = tomli.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    tags = ["manylinux2014_aarch64", *(f"manylinux_2_{glibc}_aarch64" for glibc in range(24, 36))]
-    target = [
-        "--python-version",
-        python,
-        "--only-binary",
-        ":all:",
-        "--target",
-        tmp_path,
-        *(f"--platform={tag}" for tag in tags),
-    ]
-    plan = run(
-        sys.executable, "-m", "pip", "install", "--dry-run", "--quiet", "--report", "-", *target, *required, *more
-    )
+def test_the_install_for_jetpack_7_resolves_to_aarch64_wheels(tmp_path):
+    """That for JetPack 6 is run in test_jetson.py."""
+    pip = (sys.executable, "-m", "pip", "install", "--dry-run", "--quiet", "--report", "-")
+    plan = run(*pip, *emulated_jetson.pip_arguments(ROOT, "3.12", "cuda13", tmp_path))
     wheels = {each["metadata"]["name"]: each["download_info"]["url"] for each in json.loads(plan)["install"]}
     assert all("aarch64" in url or url.endswith("-any.whl") for url in wheels.values())
     assert "aarch64" in wheels["onnxruntime"]
+
+
+def test_a_build_with_ubuntu_22s_setuptools_is_stopped_with_the_cure(monkeypatch):
+    monkeypatch.setitem(sys.modules, "setuptools", SimpleNamespace(__version__=emulated_jetson.SETUPTOOLS))
+    with pytest.raises(SystemExit, match="pip install -U pip"):
+        runpy.run_path(ROOT / "setup.py")

@@ -1,6 +1,7 @@
 """What this machine has, found without importing any GPU package."""
 
 import ctypes
+import os
 import platform
 from dataclasses import dataclass
 from functools import cache
@@ -26,13 +27,15 @@ class Gpu:
     @property
     def description(self) -> str:
         """Every Orin has the same name and capability, so the board and the count of SMs are named too."""
-        board = f" on {BOARD_MODEL.read_text().rstrip(chr(0))}" if is_jetson() and BOARD_MODEL.is_file() else ""
+        board = f" on {BOARD_MODEL.read_text().partition(chr(0))[0]}" if is_jetson() and BOARD_MODEL.is_file() else ""
         return f"{self.name}{board} (compute capability {self.capability}, {self.multiprocessors} SMs)"
 
 
 @cache
 def find_gpu() -> Gpu | None:
-    """The first visible NVIDIA GPU, as its driver reports it."""
+    """Returns the first visible NVIDIA GPU, as its driver reports it."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") == "":  # all are hidden, so CUDA need not start
+        return None
     try:
         driver = ctypes.CDLL("nvcuda.dll" if platform.system() == "Windows" else "libcuda.so.1")
     except OSError:

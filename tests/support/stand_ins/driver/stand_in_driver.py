@@ -4,7 +4,7 @@ import ctypes
 import os
 from ctypes import CFUNCTYPE, POINTER, c_int, c_void_p
 
-NO_DEVICE, INVALID_VALUE = 100, 1
+INVALID_VALUE = 1
 
 
 def multiprocessors():
@@ -28,7 +28,7 @@ def _attribute(target, attribute, device):
 
 _NUMBER, _TEXT = POINTER(c_int), CFUNCTYPE(c_int, c_void_p, c_int, c_int)
 FUNCTIONS = {
-    "cuInit": CFUNCTYPE(c_int, c_int)(lambda flags: NO_DEVICE * (os.environ.get("CUDA_VISIBLE_DEVICES") == "")),
+    "cuInit": CFUNCTYPE(c_int, c_int)(lambda flags: 0),
     "cuDriverGetVersion": CFUNCTYPE(c_int, _NUMBER)(lambda target: _put_number(target, 12060)),
     "cuDeviceGet": CFUNCTYPE(c_int, _NUMBER, c_int)(_put_number),
     "cuDeviceGetAttribute": CFUNCTYPE(c_int, _NUMBER, c_int, c_int)(_attribute),

@@ -12,9 +12,20 @@ WAITING = {"nonzero", "flatnonzero", "argwhere", "unique", "bincount", "compress
 # CuPy gives these to cuBLAS, which it refuses in a capture, or to Thrust, which may wait for the stream.
 UNCAPTURABLE = {"dot", "matmul", "einsum", "tensordot", "inner", "vdot"}
 UNCAPTURABLE |= {"sort", "argsort", "partition", "argpartition", "median", "percentile", "quantile"}
-IN_PLACE = {"copyto", "put", "put_along_axis", "fill", "setitem"}
+IN_PLACE = {"copyto", "put", "fill", "setitem"}
 UPLOADING = {"getitem", "setitem", "take"}  # these alone take a host array, and copy it over
 MISSING_KEYWORDS = {"workers", "where", "initial"}
+# CuPy 13.6, which JetPack 6 gets, lacks these of NumPy's names.
+MISSING_NAMES = {
+    "block",
+    "errstate",
+    "geomspace",
+    "insert",
+    "nanpercentile",
+    "nanquantile",
+    "put_along_axis",
+    "spacing",
+}
 METHODS = "all any argmax argmin argsort astype clip conj copy cumsum dot fill flatten max mean min prod ravel repeat"
 METHODS += " reshape round squeeze std sum swapaxes take transpose var view"
 
@@ -174,7 +185,7 @@ def mirror(module):
     """Returns a module's `__getattr__`, which offers the functions of a NumPy or SciPy module for device arrays."""
 
     def find(name):
-        if name.startswith("_"):
+        if name.startswith("_") or name in MISSING_NAMES:
             raise AttributeError(name)
         found = getattr(module, name)
         if isinstance(found, type(np)):
