@@ -30,14 +30,16 @@ def tensorrt() -> Any:
 def shared_logger() -> Any:
     """TensorRT keeps the first logger that it is given for the life of the process."""
     trt = tensorrt()
-    least = trt.ILogger.ERROR if hardware.find_gpu() else trt.ILogger.INTERNAL_ERROR
+    # With no GPU, TensorRT-RTX reports the missing driver as an error, and then builds the engine all the same.
+    least = trt.ILogger.WARNING if hardware.find_gpu() else trt.ILogger.INTERNAL_ERROR
 
     class Logger(trt.ILogger):  # type: ignore[misc, name-defined]
-        """TensorRT's own writes to standard output, among the verdicts."""
+        """TensorRT's own logger writes to standard output, among the verdicts."""
 
         def log(self, severity: Any, message: str) -> None:
             if int(severity) <= int(least):
-                log.error("TensorRT: %s", message)
+                is_warning = int(severity) == int(trt.ILogger.WARNING)
+                log.log(logging.WARNING if is_warning else logging.ERROR, "TensorRT: %s", message)
 
     return Logger()
 
@@ -51,15 +53,15 @@ def can_build() -> bool:
 
 
 def suited_to() -> str:
-    """Where an engine that is built here can run."""
+    """Says where an engine that is built here can run. The cache keeps an engine for each such place."""
     runtime_name = f"TensorRT{'-RTX' * is_rtx()} {tensorrt().__version__}"
     if gpu := hardware.find_gpu():
-        return f"{gpu.name} (compute capability {gpu.capability}) with {runtime_name}"
+        return f"{gpu.description} with {runtime_name}"
     return f"desktop GPUs of compute capability {', '.join(RTX_CAPABILITIES.values())} with {runtime_name}; no Jetson"
 
 
 def build_engine(graph: bytes, logger: Any = None) -> bytes:
-    """For batches up to LARGEST_BATCH, tuned for a batch of one."""
+    """Builds an engine for batches up to LARGEST_BATCH, tuned for a batch of one."""
     trt, logger = tensorrt(), logger or shared_logger()
     builder = trt.Builder(logger)
     network = builder.create_network(1 << int(trt.NetworkDefinitionCreationFlag.STRONGLY_TYPED))

@@ -11,6 +11,7 @@ from pathlib import Path
 import onnx
 import pytest
 
+import edgebear
 from edgebear import EdgebearError
 from edgebear.config.models import shipped_models
 from edgebear.inference.backends import engines
@@ -142,3 +143,25 @@ def test_tensorrts_errors_stay_off_standard_output(trt, capfd, caplog):
     assert (capfd.readouterr().out, caplog.messages) == ("", ["TensorRT: broken"])
     assert hasattr(trt.IRuntimeConfig, "dynamic_shapes_kernel_specialization_strategy")
     assert hasattr(trt.DynamicShapesKernelSpecializationStrategy, "EAGER")
+
+
+def test_each_power_mode_and_board_has_its_own_engine(stand_in_gpu, monkeypatch, tmp_path, engine_cache, caplog):
+    monkeypatch.setattr(hardware, "is_jetson", lambda: True)
+    monkeypatch.setattr(hardware, "BOARD_MODEL", tmp_path / "model")
+    counts = []
+    for board, multiprocessors in (("AGX Orin", 8), ("AGX Orin", 16), ("Orin NX", 8), ("AGX Orin", 8)):
+        hardware.BOARD_MODEL.write_text(f"NVIDIA Jetson {board}\0")
+        monkeypatch.setenv("STAND_IN_MULTIPROCESSORS", str(multiprocessors))
+        hardware.find_gpu.cache_clear()
+        edgebear.load("mtl-cnn-lite", "tensorrt")
+        counts.append(len(list(engine_cache.iterdir())))
+    assert counts == [1, 2, 3, 3]
+    assert "TensorRT:" not in caplog.text
+
+
+def test_tensorrts_warnings_are_shown(stand_in_gpu, monkeypatch, caplog):
+    edgebear.load("mtl-cnn-lite", "tensorrt")
+    monkeypatch.setenv("STAND_IN_MULTIPROCESSORS", "16")  # after the driver has been asked, so the cache cannot know
+    edgebear.load("mtl-cnn-lite", "tensorrt")
+    shown = [(record.levelname, record.message) for record in caplog.records if "TensorRT:" in record.message]
+    assert shown == [("WARNING", "TensorRT: This engine was built for another model of device.")]
