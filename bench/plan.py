@@ -7,6 +7,7 @@ from edgebear.bench.entrants import Entrant
 from edgebear.bench.subjects import RIVALS_OF
 from edgebear.inference import backends
 from edgebear.inference.bundle import Bundle
+from edgebear.inference.model import can_run
 from edgebear.trainer.rivals import RIVALS
 
 FULL_BATCHES = (1, 16, 256)
@@ -38,9 +39,10 @@ def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: 
     asked = list(backends.BACKENDS) if backend == "auto" else [backend]
     reasons = {name: backends.why_unavailable(name, precision) for name in asked}
     for name in (name for name, reason in reasons.items() if not reason):
-        every = backends.BACKENDS[name].precisions
-        for each in [precision] if precision else every if full else every[:1]:
-            plan.entrants += [Entrant(bundle.reference, name, each, threads) for bundle in bundles]
+        for bundle in (each for each in bundles if can_run(name, each) or backend != "auto"):
+            every = [each for each in backends.BACKENDS[name].precisions if each in bundle.manifest.graphs]
+            chosen = [precision] if precision else every if full else every[:1]
+            plan.entrants += [Entrant(bundle.reference, name, each, threads) for each in chosen]
 
     devices = {entrant.on_gpu for entrant in plan.entrants}
     for name, entry in peers.PEERS.items():
@@ -54,7 +56,9 @@ def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: 
 
 def _peer_entrants(plan: BenchPlan, name: str, precision: str | None) -> list[Entrant]:
     entry = peers.PEERS[name]
-    models = [bundle.reference for bundle in plan.bundles]
+    models = [
+        bundle.reference for bundle in plan.bundles if bundle.manifest.has_weights or "torch" not in entry.modules
+    ]
     if not entry.on_gpu:  # there, a light model is also held against its paper's network
         kinds = (bundle.manifest.architecture.kind for bundle in plan.bundles)
         models += [PAPER_MODEL_OF[kind] for kind in kinds if kind in PAPER_MODEL_OF]

@@ -55,6 +55,22 @@ class Size:
 
 
 @dataclass(frozen=True)
+class Change:
+    model: str
+    runner: str
+    measure: str
+    before: float
+    now: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    changes: list[Change]
+    conditions: list[str]
+    """These say what else differs between the two runs, such as the hardware or a package's version."""
+
+
+@dataclass(frozen=True)
 class BenchReport:
     system: dict[str, str]
     packages: dict[str, str]
@@ -64,3 +80,4 @@ class BenchReport:
     sizes: list[Size]
     unavailable: dict[str, str]
     """Why each back end or peer that has no rows could not run."""
+    comparison: Comparison | None = None

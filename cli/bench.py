@@ -1,7 +1,6 @@
 """`edgebear bench`."""
 
 import logging
-import warnings
 from pathlib import Path
 from typing import Annotated
 
@@ -26,14 +25,14 @@ def bench(
         int, typer.Option(min=0, metavar="N", help="Also time N windows at one a second, as run sees them.")
     ] = 0,
     chart: Annotated[Path | None, typer.Option(help="Draw the latencies to this .png, .svg or .pdf file.")] = None,
+    compare: Annotated[
+        Path | None, typer.Option(metavar="OLD.json", help="Show what changed since this --json report.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Time the models beside their peers."""
-    from edgebear.bench.plan import make_plan
-    from edgebear.bench.suite import Suite
+    from edgebear.bench.api import bench_models
     from edgebear.cli import bench_tables, display
-    from edgebear.config.models import shipped_models
-    from edgebear.inference.bundle import Bundle
     from edgebear.system import extras
 
     if backend != "tensorrt" and (warning := extras.unused_gpu_warning()):
@@ -42,11 +41,18 @@ def bench(
         if chart.suffix.lower() not in CHART_SUFFIXES or not chart.parent.is_dir():
             raise typer.BadParameter(f"--chart takes a {', '.join(CHART_SUFFIXES)} file in a folder that exists.")
         extras.require("--chart", "matplotlib")
-    plan = make_plan(Bundle.open_all(models or shipped_models()), backend, precision, full, threads)
     # Redrawn only between steps: a spinner's thread would take time from what is being measured.
-    with display.status() as announce, warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # the peers' libraries have much to say about themselves
-        report = Suite(plan, announce).run(paced)
+    with display.status() as announce:
+        report = bench_models(
+            *models or (),
+            backend=backend,
+            precision=precision,
+            threads=threads,
+            full=full,
+            paced=paced,
+            compare=compare,
+            on_step=announce,
+        )
 
     if json:
         display.print_json(report)

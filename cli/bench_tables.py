@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.table import Table
 
-from edgebear.bench.report import BenchReport, Row
+from edgebear.bench.report import BenchReport, Comparison, Row
 from edgebear.cli import display
 from edgebear.inference.bundle import PRECISIONS
 
@@ -27,6 +27,27 @@ def show(report: BenchReport) -> None:
             console.print(f"Not run: {row.model} on {row.runner} {row.precision}, {reason}")
     for reason in report.unavailable.values():
         console.print(f"Not run: {reason}")
+    if report.comparison:
+        console.print(_changes(report.comparison))
+
+
+def _changes(comparison: Comparison) -> Table:
+    caption = "; ".join(comparison.conditions) if comparison.changes else "The two reports have no row in common."
+    table = display.table(
+        "Since the earlier report",
+        "Model",
+        "Runner",
+        "Measure",
+        "Before",
+        "Now",
+        "Change",
+        text_columns=3,
+        caption=caption,
+    )
+    for each in comparison.changes:
+        change = f"{each.now / each.before - 1:+.0%}" if each.before else "-"
+        table.add_row(each.model, each.runner, each.measure, _number(each.before), _number(each.now), change)
+    return table
 
 
 def _number(value: float | None, decimals: int = 0) -> str:

@@ -12,9 +12,10 @@ from rich.progress import BarColumn, DownloadColumn, MofNCompleteColumn, Progres
 from rich.table import Table
 from rich.text import Text
 
-from edgebear.inference.manifest import Scores
+from edgebear.inference.manifest import Graph, Scores
 
 UNWRAPPED_WIDTH = 200
+NAMED_LAYERS = 4
 
 
 def console(stderr: bool = False) -> Console:
@@ -62,7 +63,7 @@ def print_json(value: Any) -> None:
 
 
 def describe_metric(metric: str, value: float) -> str:
-    return f"{value:.5f}" if metric == "mse" else f"{value:.2%}"
+    return format(value, {"mse": ".5f", "auroc": ".3f"}.get(metric, ".2%"))
 
 
 def describe_scores(scores: Scores) -> str:
@@ -71,6 +72,12 @@ def describe_scores(scores: Scores) -> str:
         for head, metrics in scores.items()
         for metric, value in metrics.items()
     )
+
+
+def describe_graph(graph: Graph) -> str:
+    kept = graph.fp32_layers
+    names = ", ".join(kept[:NAMED_LAYERS]) + f" and {len(kept) - NAMED_LAYERS} more" * (len(kept) > NAMED_LAYERS)
+    return describe_scores(graph.scores) + f"; kept in FP32: {names}" * bool(kept)
 
 
 def scores_table(title: str, columns: dict[str, Scores]) -> Table:

@@ -30,6 +30,9 @@ def evaluate(
         float | None, typer.Option(min=-60, max=120, help="Add white noise at this signal-to-noise ratio.")
     ] = None,
     epochs: options.Epochs = None,
+    healthy: Annotated[
+        list[str] | None, typer.Option(metavar="LABEL", help="A healthy class, to score an anomaly model by.")
+    ] = None,
     json: options.Json = False,
 ) -> None:
     """Score a model on what it was not trained on. Under another protocol, its design is trained anew."""
@@ -46,10 +49,13 @@ def evaluate(
     is_as_trained = protocol in (None, manifest.training.protocol)
     if epochs and is_as_trained:
         raise EdgebearError(f"{model} is scored as it is, with no training. Leave out --epochs.")
-    if is_own(data, Design.of(manifest), protocol):
+    if not manifest.has_weights or is_own(data, Design.of(manifest), protocol):
         if not is_as_trained:
             raise EdgebearError(f"{model} is scored on all that it has not seen. For another --protocol, train it so.")
-        test = load(model, backend, precision), OwnData.at(data, signal).unseen(bundle)
+        test = (
+            load(model, backend, precision),
+            OwnData.at(data, signal, healthy or ()).at_rate_of(bundle).unseen(bundle),
+        )
         result = evaluation.evaluate([test], protocol_of(test[1]), snr_db, is_own=True)
     elif is_as_trained:
         test = load(model, backend, precision), published_split(manifest, data)

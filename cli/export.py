@@ -1,7 +1,6 @@
 """`edgebear export`."""
 
 import shlex
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,9 +12,6 @@ from edgebear.cli.settings import takes_signal
 if TYPE_CHECKING:
     from edgebear.config.signal import SignalOptions
     from edgebear.export.exporting import Exported
-    from edgebear.inference.bundle import Bundle
-
-ROUTES = ("onnx", "torch-tensorrt")
 
 
 @takes_signal
@@ -29,34 +25,15 @@ def export(
 ) -> None:
     """Write checked ONNX graphs, and build their TensorRT engines."""
     from edgebear.config.models import shipped_models
-    from edgebear.errors import EdgebearError
-    from edgebear.export import exporting, torch_tensorrt_route
-    from edgebear.inference.bundle import PRECISIONS, Bundle
-    from edgebear.trainer.evidence import find_evidence
-
-    for name, value, choices in (("precision", precision, PRECISIONS), ("route", via, ROUTES)):
-        if value not in choices:
-            raise EdgebearError(f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")
-    exporting.require_gpu_packages()
-    if via == "torch-tensorrt":
-        torch_tensorrt_route.require_route(precision)
+    from edgebear.inference.bundle import Bundle
+    from edgebear.trainer.api import export_model
 
     for bundle in Bundle.open_all(models or shipped_models()):
-        if data:
-            bundle = exporting.recalibrate(bundle, precision, find_evidence(bundle, data, signal), out)
-        builder = partial(_build_from_torch, bundle, precision) if via == "torch-tensorrt" else None
-        _show(exporting.export(bundle, precision, out, builder))
-
-
-def _build_from_torch(bundle: "Bundle", precision: str) -> bytes:
-    from edgebear.export.torch_tensorrt_route import build_engine
-    from edgebear.trainer.networks import load_network
-
-    return build_engine(load_network(bundle).served(), bundle.features.shape, precision)
+        _show(export_model(bundle, precision=precision, out=out, data=data, via=via, signal=signal))
 
 
 def _show(exported: "Exported") -> None:
-    from edgebear.cli.display import describe_scores
+    from edgebear.cli.display import describe_graph
 
     def sized(path: Path) -> str:
         return f"{path} ({path.stat().st_size / 1000:,.0f} KB)"
@@ -71,7 +48,7 @@ def _show(exported: "Exported") -> None:
         "Engine": engine,
         "Checks": f"lint passed; deviation from FP32 on the check signals: {deviations}",
         "Scores": f"on {graphs[exported.precision].scored_on}",
-        **{f"  {each}": describe_scores(graphs[each].scores) for each in ("fp32", exported.precision)},
+        **{f"  {each}": describe_graph(graphs[each]) for each in ("fp32", exported.precision)},
         "Run": shlex.join(["edgebear", "run", "--device", "sim", *exported.run_arguments]),
     }
     print(exported.bundle.manifest.name, *(f"  {label:8}{text}" for label, text in rows.items()), sep="\n")

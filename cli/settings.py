@@ -49,7 +49,7 @@ def takes_plant(names_device: bool = False) -> Callable[[Command], Command]:
 
 
 def takes_signal(command: Command) -> Command:
-    """Fills a command's `signal`, which says how to read files."""
+    """Fills a command's `signal`, which says how to read files. A command may have a `rate` of its own instead."""
 
     def build(given: dict[str, Any]) -> dict[str, Any]:
         from edgebear.config.signal import SignalOptions
@@ -57,7 +57,9 @@ def takes_signal(command: Command) -> Command:
         rate_hz, channels = given.pop("rate", None), tuple(given.pop("channels", ()))
         return {"signal": SignalOptions(rate_hz, channels=channels, **given)}
 
-    return _with_options(command, ("rate", "unit", "sensitivity", "channels"), ("signal",), build)
+    own = inspect.signature(command).parameters
+    names = [name for name in ("rate", "unit", "sensitivity", "channels") if name not in own]
+    return _with_options(command, names, ("signal",), build)
 
 
 def _with_options(

@@ -1,7 +1,9 @@
 """Makes a bundle's graphs from its FP32 one, calibrating and scoring them on real data."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -12,9 +14,11 @@ from edgebear.export import graphs, parity, precisions
 from edgebear.export.lint import lint
 from edgebear.export.scoring import Targets, agreement, score
 from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
-from edgebear.inference.bundle import CHECKS, graph_file
+from edgebear.inference.bundle import CHECKS, Bundle, graph_file
 from edgebear.inference.manifest import IMPORTED, Graph, Manifest
 from edgebear.inference.selfcheck import Checks, deviation
+
+log = logging.getLogger(__name__)
 
 CALIBRATION_WINDOWS, RANKING_WINDOWS = 1024, 16
 MOST_LAYERS_KEPT = 4
@@ -37,6 +41,12 @@ class Contents:
     files: dict[str, bytes]
     rejected: dict[str, str]
     """Why each precision that is not among the files was left out."""
+
+    def write(self, folder: Path) -> Bundle:
+        bundle = Bundle.write(folder, self.manifest, self.files)
+        for precision, problems in self.rejected.items():
+            log.warning("The %s graph was left out: %s.", precision, problems)
+        return bundle
 
 
 def levels_of(windows_g: Floats) -> dict[str, float]:

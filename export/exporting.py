@@ -13,7 +13,8 @@ from edgebear.export.bundling import ScoringData, assemble
 from edgebear.export.lint import lint
 from edgebear.inference.backends import engines
 from edgebear.inference.backends.engine_cache import CachedEngine
-from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, WEIGHTS, Bundle, graph_file
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.manifest import Manifest, build_features
 from edgebear.inference.model import Model
 from edgebear.inference.selfcheck import Checks
 from edgebear.system import extras, hardware
@@ -44,17 +45,17 @@ def require_gpu_packages() -> None:
         raise EdgebearError(message)
 
 
-def recalibrate(bundle: Bundle, precision: str, evidence: ScoringData, folder: Path) -> Bundle:
-    """A new bundle in `folder`, with this precision's graph made and scored on the user's data."""
-    kept = (WEIGHTS, LIKENESS, graph_file("fp32"), PLAIN_GRAPH)
-    trained = {name: bundle.read(name) for name in kept if name in bundle.manifest.sha256}
-    contents = assemble(bundle.manifest, bundle.features, trained, evidence, [precision])
+def recalibrate(
+    manifest: Manifest, trained: dict[str, bytes], precision: str, evidence: ScoringData, folder: Path
+) -> Bundle:
+    """Writes a new bundle in `folder`, with this precision's graph made and scored on the user's data."""
+    contents = assemble(manifest, build_features(manifest.features), trained, evidence, [precision])
     if precision in contents.rejected:
-        raise _refusal(bundle, precision, contents.rejected[precision])
+        raise _refusal(manifest, precision, contents.rejected[precision])
     # Named after its content, so that no run overwrites a different one.
     digest = hashlib.sha256(b"".join([contents.manifest.to_json().encode(), *contents.files.values()]))
-    path = folder / f"{bundle.manifest.name}-{digest.hexdigest()[:8]}"
-    return Bundle.open(path.resolve()) if path.exists() else Bundle.write(path, contents.manifest, contents.files)
+    path = folder / f"{manifest.name}-{digest.hexdigest()[:8]}"
+    return Bundle.open(path.resolve()) if path.exists() else contents.write(path)
 
 
 def export(bundle: Bundle, precision: str, folder: Path, other_builder: Callable[[], bytes] | None = None) -> Exported:
@@ -63,7 +64,7 @@ def export(bundle: Bundle, precision: str, folder: Path, other_builder: Callable
     outputs = parity.check_outputs(graph, precision, bundle.features, checks.windows_g)
     deviations = parity.deviations(manifest, precision, outputs, checks)
     if problems := [*lint(graph, precision, manifest.takes_batches), *parity.check_failures(precision, deviations)]:
-        raise _refusal(bundle, precision, "; ".join(problems))
+        raise _refusal(manifest, precision, "; ".join(problems))
 
     stem = f"{manifest.name}.{precision}"
     if (taken := folder / f"{stem}.onnx").is_file() and taken.read_bytes() != graph:
@@ -99,5 +100,5 @@ def _proven_engine(bundle: Bundle, precision: str, other_builder: Callable[[], b
     return cached.get()
 
 
-def _refusal(bundle: Bundle, precision: str, problems: str) -> EdgebearError:
-    return EdgebearError(f"{bundle.manifest.name} was not written in {precision}: {problems}. Use a higher precision.")
+def _refusal(manifest: Manifest, precision: str, problems: str) -> EdgebearError:
+    return EdgebearError(f"{manifest.name} was not written in {precision}: {problems}. Use a higher precision.")

@@ -56,7 +56,7 @@ def evaluate(
         answers.append((targets, outputs, trivial))
 
     targets, outputs, trivial = map(join, zip(*answers, strict=True))
-    is_wear = any(not head.labels for head in heads)
+    is_wear = model.bundle.manifest.has_weights and any(not head.labels for head in heads)
     labels = {head.name: head.labels for head in heads if head.labels}
     return Evaluation(
         model.name,

@@ -28,7 +28,7 @@ class Examples:
         return Examples(self.windows_g[chosen], targets, self.recordings[chosen], self.starts[chosen])
 
     @classmethod
-    def of(cls, name: str, windows: Sequence[tuple[int, Floats]], targets: dict[str, int], length: int) -> "Examples":
+    def of(cls, name: str, windows: Sequence[tuple[int, Floats]], targets: dict[str, float], length: int) -> "Examples":
         """From one recording's windows, each with its start."""
         return cls(
             np.array([window for _, window in windows], np.float32).reshape(-1, length),

@@ -1,5 +1,6 @@
 """A design with the data that it is to learn. Nothing here imports torch."""
 
+import logging
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -8,6 +9,8 @@ from edgebear.inference.bundle import Bundle
 from edgebear.inference.manifest import Head
 from edgebear.trainer.designs import Design
 from edgebear.trainer.examples import Split
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,34 @@ def public(design: Design, folder: Path | None, seed: int, start: Bundle | None 
     ):
         raise EdgebearError(f"{start.reference} has seen these test windows. Keep to its --protocol and --seed.")
     return replace(fold(design, folder, seed), start=start)
+
+
+def continuing(job: Job, may_forget: bool, has_healthy: bool) -> Job:
+    """Sees that a model which starts from the user's own still knows, and alarms on, all that the first one did.
+
+    A network unlearns a class that it is no longer shown, so keeping that class's output would not keep its alarm.
+    """
+    if not job.start or not job.start.is_users_own:
+        return job
+    heads, lost = {head.name: head for head in job.heads}, []
+    for old in job.start.manifest.heads:
+        if not (new := heads.get(old.name)):
+            lost.append(f"the head {old.name}")
+            continue
+        old_labels, labels = ([str(label).casefold() for label in each.labels or ()] for each in (old, new))
+        lost += [f"{old.name} {label}" for label in old.labels or () if str(label).casefold() not in labels]
+        if old.alarms and not has_healthy:
+            inherited = dict(zip(old_labels, old.alarms, strict=True))
+            defaults = zip(labels, new.alarms or ["warning"] * len(labels), strict=True)
+            heads[old.name] = replace(new, alarms=[inherited.get(label, default) for label, default in defaults])
+    if lost and not may_forget:
+        raise EdgebearError(
+            f"{job.start.reference} knows {', '.join(lost)}, which the new data lacks, so the new model would never "
+            "recognise that. Add the earlier recordings to the data, or pass --forget to drop it."
+        )
+    if lost:
+        log.warning("The new model does not know %s.", ", ".join(lost))
+    return replace(job, heads=list(heads.values()))
 
 
 def fold(design: Design, folder: Path | None, seed: int) -> Job:

@@ -13,7 +13,7 @@ from edgebear.trainer.networks.base import Served
 
 
 def trace(served: Served, input_shape: tuple[int, ...]) -> bytes:
-    with _quietly():
+    with quietly():
         program = torch.onnx.export(
             served,
             (torch.zeros(2, *input_shape),),  # a batch of one would be taken for a constant
@@ -29,14 +29,13 @@ def trace(served: Served, input_shape: tuple[int, ...]) -> bytes:
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """The exporter warns of its own deprecations, and of torchvision's absence."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    level = logging.root.manager.disable
+    logging.disable(logging.WARNING)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             yield
     finally:
-        logger.setLevel(level)
+        logging.disable(level)

@@ -2,10 +2,9 @@
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import safetensors.torch
 import torch
 
@@ -15,8 +14,8 @@ from edgebear.export.bundling import Contents, assemble, levels_of
 from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
 from edgebear.inference.manifest import Manifest, Training, build_features, describe_features
 from edgebear.inference.model import Model, load
-from edgebear.inference.novelty import Likeness, signatures, spread_db
-from edgebear.trainer.evidence import evidence_from_split
+from edgebear.inference.novelty import Likeness, signatures
+from edgebear.trainer.evidence import evidence_from_split, likeness_of
 from edgebear.trainer.examples import Split
 from edgebear.trainer.fitting import Epoch, fit
 from edgebear.trainer.jobs import Job
@@ -58,14 +57,10 @@ def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: 
 
 
 def _likeness(job: Job, extract: features.Features) -> Likeness:
-    """The user's next recording will differ from these as much as they do from one another."""
-    training = job.split.training
-    known_db, others_db = (signatures(part.windows_g, extract) for part in (training, job.split.validation))
-    if not job.seen:
-        return Likeness.fit(known_db, others_db)
-    classes = np.zeros((len(training), 1)) if job.design.is_wear else np.column_stack([*training.targets.values()])
-    kinds = np.unique(classes, axis=0, return_inverse=True)[1].ravel()
-    return Likeness.fit(known_db, others_db, spread_db(known_db, training.recordings, kinds))
+    training, validation = job.split.training, job.split.validation
+    if job.seen:
+        return likeness_of(replace(training, targets={}) if job.design.is_wear else training, validation, extract)
+    return Likeness.fit(signatures(training.windows_g, extract), signatures(validation.windows_g, extract))
 
 
 def retrain(model: Model, folds: Iterable[Job], on_epoch: Callable[[Epoch], object]) -> Iterator[tuple[Model, Split]]:

@@ -4,7 +4,18 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from edgebear.dsp.features import Features, Mdfvi, Spectra, Spectrogram, mdfvi, spectra, spectrogram
+from edgebear.dsp.features import (
+    Features,
+    Mdfvi,
+    Raw,
+    Spectra,
+    Spectrogram,
+    Standardised,
+    mdfvi,
+    raw,
+    spectra,
+    spectrogram,
+)
 
 
 @dataclass
@@ -19,8 +30,12 @@ class LibraryFeatures:
         self.palette_peaks = self.xp.asarray(spectrogram.PALETTE_PEAKS)
 
     def __call__(self, windows: Any) -> Any:
+        if isinstance(self.settings, Raw):
+            return windows
         centred = windows - windows.mean(axis=1, keepdims=True)
         match self.settings:
+            case Standardised():
+                return centred / (centred.std(axis=1, keepdims=True) + raw.LEAST_DEVIATION)
             case Spectrogram():
                 return self._spectrogram(centred, self.settings)
             case Mdfvi():

@@ -10,21 +10,27 @@ import scipy.signal
 from edgebear.arrays import Floats, Outputs
 from edgebear.bench.peers.library_features import LibraryFeatures
 from edgebear.bench.subjects import Subject
-from edgebear.inference.backends.onnxruntime_cpu import open_session
-from edgebear.inference.bundle import INPUT_NAME
+from edgebear.export.importing.original import Interface, OriginalSession
+from edgebear.inference.manifest import IMPORTED
 
 
 class ScipyOnnxRuntime:
+    """An imported model is run from the user's original file, with NumPy for its softmax or its error."""
+
     description = "CPU"
 
     def __init__(self, subject: Subject, precision: str, threads: int) -> None:
         self._features = LibraryFeatures(subject.bundle.features, np, scipy.fft, scipy.signal)
-        self._session = open_session(subject.plain_graph(), threads)
-        self._heads = [head.name for head in subject.bundle.manifest.heads]
+        self._session, manifest = OriginalSession(subject.plain_graph(), threads), subject.bundle.manifest
+        self._heads = [head.name for head in manifest.heads]
+        self._interface = Interface.of(manifest.architecture) if manifest.architecture.kind == IMPORTED else None
+        self._is_free = self._session.has_free_batch and manifest.takes_batches
 
     def run(self, windows_g: Floats) -> Outputs:
-        outputs = self._session.run(self._heads, {INPUT_NAME: self._features(windows_g)})
-        return dict(zip(self._heads, outputs, strict=True))
+        features = self._features(windows_g)
+        if self._interface:
+            return self._interface.answers(self._session, features, self._is_free)
+        return dict(zip(self._heads, self._session(self._heads, features), strict=True))
 
     def features_alone(self, windows_g: Floats) -> Callable[[], object]:
         return partial(self._features, windows_g)

@@ -19,7 +19,7 @@ from edgebear.export.importing import loading, outputs
 from edgebear.export.importing.batching import with_free_batch
 from edgebear.export.importing.folding import SOURCE, FlatGraph, flatten
 from edgebear.export.importing.inputs import NetworkInput, read_input
-from edgebear.export.importing.original import Interface, OriginalRunner
+from edgebear.export.importing.original import Interface, OriginalSession
 from edgebear.export.importing.outputs import NetworkOutput
 from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
 from edgebear.inference.bundle import INPUT_NAME
@@ -74,11 +74,13 @@ def convert(model: onnx.ModelProto, options: NetworkOptions) -> Converted:
         [parity.check_signals(features.window_samples, g, is_imported=True) for g in PROBE_LEVELS_G]
     )
     interface = Interface(source.shape, source.batch, options.input_scale, [])
-    runner = OriginalRunner(original, interface)
-    results = runner.rows(features(probes_g) * np.float32(options.input_scale), list(stated)) if stated else []
+    session = OriginalSession(original)
+    results = (
+        interface.rows(session, list(stated), features(probes_g) * np.float32(options.input_scale)) if stated else []
+    )
     tensors = dict(zip(stated, flat.outputs, strict=True))
     interface.outputs.extend(_read_outputs(flat, stated, results, source, options.labels))
-    expected = runner.run(features(probes_g))
+    expected = interface.answers(session, features(probes_g))
     heads = with_scales([head for each in interface.outputs for head in each.heads], expected)
     for each in interface.outputs:
         if (last := _last_node(flat, tensors[each.source])).op_type in LAST_ACTIVATIONS:
@@ -103,9 +105,9 @@ def convert(model: onnx.ModelProto, options: NetworkOptions) -> Converted:
     return build(flat, takes_batches=False)
 
 
-def with_scales(heads: Sequence[Head], answers: Outputs) -> list[Head]:
-    """Gives each value the size that it usually has among these answers."""
-    sizes = {name: float(np.median(np.abs(each))) for name, each in answers.items()}
+def with_scales(heads: Sequence[Head], answers: Outputs, share: float = 0.5) -> list[Head]:
+    """Gives each value, as its usual size, the one that this share of the answers stay within."""
+    sizes = {name: float(np.quantile(np.abs(each), share)) for name, each in answers.items()}
     return [head if head.labels else replace(head, scale=sizes[head.name] or 1.0) for head in heads]
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from edgebear.inference.manifest import IMPORTED
 from edgebear.inference.model import Model
 from edgebear.trainer.examples import Split
 
@@ -23,6 +24,12 @@ def of(model: Model, split: Split, is_wear: bool) -> Iterator[str]:
         if head.name in test.targets
         for index, label in enumerate(head.labels or ())
     }
+    for head in (each for each in model.heads if each.is_anomaly_score):
+        counts["the healthy class"] = len(set(moments[test.targets[head.name] == 0]))
+        if not test.targets[head.name].any():
+            yield "No faulty recording was tested, so it is not known which faults it would detect."
+    if model.bundle.manifest.architecture.kind == IMPORTED:
+        yield "edgebear cannot tell whether the network was trained on these recordings. If it was, expect less."
     if scarce := [f"{name} has {count}" for name, count in counts.items() if count < FEWEST_WINDOWS]:
         yield (
             f"There is too little data to judge: each class needs {FEWEST_WINDOWS} separate test windows, but "
@@ -40,5 +47,7 @@ def of(model: Model, split: Split, is_wear: bool) -> Iterator[str]:
         )
     elif is_wear and len(tested) < FEWEST_RUNS:
         yield "There is too little data to judge: one run was tested, and bearings differ widely. Add runs."
+    if all(head.is_anomaly_score for head in model.heads):
+        return
     if (familiar := model.familiar(test.windows_g).mean()) < LEAST_FAMILIAR:
         yield f"Only {familiar:.0%} of the test windows are familiar, and `run` gives the rest no label."

@@ -31,14 +31,15 @@ class Take:
 
     path: Path
     digest: str
-    targets: dict[str, int]
+    targets: dict[str, float]
     duration_s: float
     rate_hz: float
     channels: int
+    in_g: bool
     held: list[readers.Signal] | None
 
     @property
-    def kind(self) -> tuple[int, ...]:
+    def kind(self) -> tuple[float, ...]:
         return tuple(self.targets.values())
 
 
@@ -67,6 +68,7 @@ class Takes:
                 min(each.span_samples / each.rate_hz for each in signals),
                 min(each.rate_hz for each in signals),
                 sum(len(each.channels) for each in signals),
+                all(each.in_g for each in signals),
                 signals if held_values < HELD_VALUES else None,
             )
             # A copy could land on the other side of the split.
@@ -171,7 +173,7 @@ def _in_time(take: Take, rate_hz: int, length: int, seen: Mapping[str, float]) -
 
 def _starts(stretches: Sequence[Stretch], length: int) -> Iterator[tuple[Stretch, list[int]]]:
     """In training each class gets as many windows as the next, however much of it there is."""
-    samples, test_channels = Counter[tuple[int, tuple[int, ...]]](), 0
+    samples, test_channels = Counter[tuple[int, tuple[float, ...]]](), 0
     for each in stretches:
         samples[each.part, each.take.kind] += (each.stop - each.first) * each.take.channels
         test_channels += each.take.channels * (each.part == TEST)

@@ -10,11 +10,11 @@ from edgebear.config.signal import SignalOptions
 from edgebear.dsp.features import Features
 from edgebear.errors import EdgebearError
 from edgebear.inference.bundle import Bundle
-from edgebear.inference.manifest import Head, build_features, describe_features
+from edgebear.inference.manifest import IMPORTED, Head, build_features, describe_features
 from edgebear.readers import labels
 from edgebear.trainer import own
 from edgebear.trainer.datasets import DATA_SETS, wear
-from edgebear.trainer.designs import Design
+from edgebear.trainer.designs import DESIGNS, Design
 from edgebear.trainer.examples import Split
 from edgebear.trainer.jobs import Job
 from edgebear.trainer.own import classes, labelling, runs
@@ -22,6 +22,7 @@ from edgebear.trainer.own import classes, labelling, runs
 log = logging.getLogger(__name__)
 
 HIGHEST_RATE_HZ = 25_600  # above this a window would hold too few turns
+MANY_RECORDINGS = 20
 
 
 def is_own(folder: Path | None, design: Design, protocol: str | None) -> bool:
@@ -49,54 +50,91 @@ class OwnData:
     healthy: Sequence[str] = ()
 
     @classmethod
-    def at(cls, folder: Path | None, options: SignalOptions) -> "OwnData":
-        if not folder or not folder.is_dir():
+    def at(cls, folder: Path | None, options: SignalOptions, healthy: Sequence[str] = ()) -> "OwnData":
+        if not folder or not folder.exists():
             raise EdgebearError("This model is for your own recordings. Name their folder with --data.")
-        return cls(folder, options)
+        return cls(folder, options, healthy=healthy)
 
     def job(self, design: Design, protocol: str | None, seed: int, start: Bundle | None) -> Job:
-        if protocol not in (None, *own.PROTOCOLS):
-            raise EdgebearError(f"Your own recordings have no protocol {protocol!r}. Use {' or '.join(own.PROTOCOLS)}.")
-        seen_before = start.manifest.training.seen if start else {}
-        if design.is_wear:
-            found, heads = runs.find(self.folder, self.options), wear.HEADS
-            signals = [(run.paths[0], signal) for run in found for signal in run.first]
-            rates_hz = {path: signal.rate_hz for path, signal in signals}
-            window_s = min(len(signal.unbroken_rows) / signal.rate_hz for _, signal in signals)
-            rate_hz, extract = _fit(design, rates_hz, window_s, start)
-            seen = runs.plan(found, protocol, seed, seen_before)
-            split, notices = runs.split(found, seen, rate_hz, extract.window_samples)
-        else:
+        _require_protocol(protocol)
+        if not design.is_wear:
             labelled = labelling.read(self.folder)
             heads = labelling.heads(labelled, self.columns, self.healthy)
-            takes = classes.Takes(labelled, heads, self.options)
-            rates_hz = {take.path: take.rate_hz for take in takes.all}
-            rate_hz, extract = _fit(design, rates_hz, takes.longest_window_s(protocol), start)
-            stretches = takes.plan(rate_hz, extract.window_samples, protocol, seed, seen_before)
-            seen, notices = classes.seen_shares(stretches, rate_hz), takes.notices
-            split = takes.split(stretches, rate_hz, extract.window_samples)
-        _require_enough(split, [] if design.is_wear else heads, extract.window_samples / rate_hz)
+            return _class_job(classes.Takes(labelled, heads, self.options), design, heads, protocol, seed, start)
+        seen_before, found = start.manifest.training.seen if start else {}, runs.find(self.folder, self.options)
+        signals = [(run.paths[0], signal) for run in found for signal in run.first]
+        window_s = min(len(signal.unbroken_rows) / signal.rate_hz for _, signal in signals)
+        rate_hz, extract = _fit(design, {path: signal.rate_hz for path, signal in signals}, window_s, start)
+        seen = runs.plan(found, protocol, seed, seen_before)
+        split, notices = runs.split(found, seen, rate_hz, extract.window_samples)
+        _require_enough(split, [], extract.window_samples / rate_hz)
         _tell(notices)
-        data_set = own.RUNS if design.is_wear else own.CLASSES
-        design = replace(design, data_set=data_set, protocol=protocol_of(split), features=extract)
-        return Job(design, rate_hz, heads, split, seed, {**seen_before, **seen}, start)
+        design = replace(design, data_set=own.RUNS, protocol=protocol_of(split), features=extract)
+        return Job(design, rate_hz, wear.HEADS, split, seed, {**seen_before, **seen}, start)
 
-    def unseen(self, bundle: Bundle) -> Split:
-        """Its test is all that the bundle was not trained on."""
+    def healthy_job(self, head: Head, protocol: str | None, seed: int) -> Job:
+        """Returns the job of an anomaly model, which is shown the healthy recordings alone."""
+        _require_protocol(protocol)
+        labelled = labelling.for_heads(self.folder, [head], self.healthy)
+        labelling.require_known(self.healthy, {label for each in labelled.values() for label in each.values()})
+        healthy = {path: each for path, each in labelled.items() if each[head.name] == "0"}
+        log.info("%d of the %d recording(s) are taken to be healthy, and are learned.", len(healthy), len(labelled))
+        takes = classes.Takes(healthy, [head], self.options)
+        # A few recordings are likely to be of different speeds and loads, each of which must be learned.
+        protocol = protocol or (own.BY_RECORDING if len(healthy) >= MANY_RECORDINGS else own.IN_TIME)
+        return _class_job(takes, DESIGNS["mtl-cnn-lite"], [head], protocol, seed, None)
+
+    def at_rate_of(self, bundle: Bundle) -> "OwnData":
+        """Files that state no sample rate are taken to have an imported model's."""
+        if self.options.rate_hz is None and bundle.manifest.architecture.kind == IMPORTED:
+            try:
+                readers.open_signals(labelling.recordings(self.folder)[0], self.options)
+            except EdgebearError:  # any other trouble with the file comes up again
+                return replace(self, options=replace(self.options, rate_hz=bundle.manifest.rate_hz))
+        return self
+
+    def unseen(self, bundle: Bundle, is_quiet: bool = False) -> Split:
+        """Returns a split whose test is all that the bundle was not trained on."""
         manifest = bundle.manifest
         rate_hz, length, seen = manifest.rate_hz, manifest.window_samples, manifest.training.seen
-        if Design.of(manifest).is_wear:
+        if manifest.has_weights and Design.of(manifest).is_wear:
             found = runs.find(self.folder, self.options)
             _require_rates(bundle, {run.paths[0]: signal.rate_hz for run in found for signal in run.first})
             split, notices = runs.split(found, seen, rate_hz, length)
         else:
-            takes = classes.Takes(labelling.read(self.folder), manifest.heads, self.options)
+            healthy = self.healthy or manifest.training.recipe.get("healthy", ())
+            takes = classes.Takes(
+                labelling.for_heads(self.folder, manifest.heads, healthy), manifest.heads, self.options
+            )
             _require_rates(bundle, {take.path: take.rate_hz for take in takes.all})
+            if mismatch := bundle.mismatch(rate_hz, all(take.in_g for take in takes.all)):
+                raise EdgebearError(f"{self.folder} does not suit: {mismatch}.")
             split, notices = takes.split(takes.unseen(rate_hz, length, seen), rate_hz, length), takes.notices
         if not len(split.test):
             raise EdgebearError(f"{self.folder} has no window that {manifest.name} was not trained on. Add recordings.")
-        _tell(notices)
+        _tell([] if is_quiet else notices)
         return split
+
+
+def _require_protocol(protocol: str | None) -> None:
+    if protocol not in (None, *own.PROTOCOLS):
+        raise EdgebearError(f"Your own recordings have no protocol {protocol!r}. Use {' or '.join(own.PROTOCOLS)}.")
+
+
+def _class_job(
+    takes: classes.Takes, design: Design, heads: list[Head], protocol: str | None, seed: int, start: Bundle | None
+) -> Job:
+    seen_before, rates_hz = (
+        start.manifest.training.seen if start else {},
+        {take.path: take.rate_hz for take in takes.all},
+    )
+    rate_hz, extract = _fit(design, rates_hz, takes.longest_window_s(protocol), start)
+    stretches = takes.plan(rate_hz, extract.window_samples, protocol, seed, seen_before)
+    split = takes.split(stretches, rate_hz, extract.window_samples)
+    _require_enough(split, heads, extract.window_samples / rate_hz)
+    _tell(takes.notices)
+    design = replace(design, data_set=own.CLASSES, protocol=protocol_of(split), features=extract)
+    return Job(design, rate_hz, heads, split, seed, {**seen_before, **classes.seen_shares(stretches, rate_hz)}, start)
 
 
 def _fit(design: Design, rates_hz: dict[Path, float], longest_s: float, start: Bundle | None) -> tuple[int, Features]:
@@ -134,7 +172,7 @@ def _require_enough(split: Split, heads: Sequence[Head], window_s: float) -> Non
     lacking += [name for name, part in vars(split).items() if len(part) < 2]
     if lacking:
         raise EdgebearError(
-            f"There is too little data: no sound window of {window_s:.2g} s is left for {lacking[0]}. Record more."
+            f"There is too little data: no clean window of {window_s:.2g} s is left for {lacking[0]}. Record more."
         )
 
 

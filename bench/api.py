@@ -1,0 +1,35 @@
+"""What `edgebear bench` does, as a function."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from edgebear.bench import comparison
+from edgebear.bench.plan import make_plan
+from edgebear.bench.report import BenchReport
+from edgebear.bench.suite import Suite
+from edgebear.config.models import shipped_models
+from edgebear.inference.bundle import Bundle
+
+
+def bench_models(
+    *models: str | Path,
+    backend: str = "auto",
+    precision: str | None = None,
+    threads: int = 1,
+    full: bool = False,
+    paced: int = 0,
+    compare: str | Path | BenchReport | None = None,
+    on_step: Callable[[str], object] = lambda step: None,
+) -> BenchReport:
+    """Times the models, or all the shipped ones, beside their peers.
+
+    The arguments are the options of `edgebear bench`. `compare` is an earlier report, or the JSON file of one.
+    """
+    old = comparison.read_report(Path(compare)) if isinstance(compare, str | Path) else compare
+    plan = make_plan(Bundle.open_all(models or shipped_models()), backend, precision, full, threads)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # the peers' libraries have much to say about themselves
+        report = Suite(plan, on_step).run(paced)
+    return replace(report, comparison=comparison.compare(old, report)) if old else report
