@@ -59,8 +59,10 @@ def _cuda_features(features: Features, windows_g: Floats) -> Callable[[], object
 
     from edgebear.dsp.features.cuda import CudaFeatures
 
-    kernel, stream = CudaFeatures(features), cupy.cuda.Stream()
     on_device, result = cupy.asarray(windows_g), cupy.empty((len(windows_g), *features.shape), "float32")
+    if not features.kernel:
+        return lambda: (features(on_device), cupy.cuda.get_current_stream().synchronize())
+    kernel, stream = CudaFeatures(features), cupy.cuda.Stream()
 
     def call() -> None:
         kernel.enqueue(on_device.data.ptr, result, stream)

@@ -63,7 +63,8 @@ class Features(Extractor, Protocol):
     """Whether the samples' scale matters."""
 
     @property
-    def kernel(self) -> Kernel: ...
+    def kernel(self) -> Kernel | None:
+        """A function that takes CuPy's arrays as well as NumPy's needs no twin, and has none."""
 
     def within(self, samples: int) -> "Features":
         """The same, on the longest window of at most so many samples that it can take. ValueError if there is none."""

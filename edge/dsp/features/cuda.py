@@ -10,6 +10,7 @@ from edgebear.dsp.features.base import COMPILE_OPTIONS, Features
 class CudaFeatures:
     def __init__(self, features: Features) -> None:
         kernel = features.kernel
+        assert kernel
         self._shape = features.shape
         self._threads = kernel.threads
         self._kernel = cupy.RawKernel(kernel.source, kernel.name, options=COMPILE_OPTIONS)

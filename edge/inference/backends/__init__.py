@@ -1,8 +1,9 @@
 """Back ends take windows to outputs. A new one is one module, and one line in the table."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Protocol
+from typing import Any, Protocol
 
 from edgebear.arrays import Floats, Outputs
 from edgebear.errors import EdgebearError
@@ -19,6 +20,12 @@ class Backend(Protocol):
 
     def run(self, windows_g: Floats) -> Outputs:
         """Takes one or more contiguous windows, and refuses junk. The caller owns the results."""
+
+    def on_device(self) -> AbstractContextManager[Any]:
+        """Gives `numpy` or `cupy`, with which the caller can make features where the network runs."""
+
+    def infer(self, features: Floats) -> Outputs:
+        """Runs the network alone, on features that were made inside `on_device`. Call it there too."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """NumPy features and ONNX Runtime, on the CPU."""
 
 import threading
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
 
 import numpy as np
 import onnxruntime
@@ -36,7 +38,7 @@ class GraphRunner:
         # Buffers that are bound once save a third of a light network's time on a single window.
         self._lock = threading.Lock()
         self._input = np.zeros((1, *features.shape), np.float32)
-        self._outputs = self._run_network(self._input)
+        self._outputs = self.infer(self._input)
         self._binding = self._session.io_binding()
         self._binding.bind_input(INPUT_NAME, "cpu", 0, np.float32, self._input.shape, self._input.ctypes.data)
         for head, output in self._outputs.items():
@@ -47,13 +49,16 @@ class GraphRunner:
             return join([self.run(windows_g[at : at + self._chunk]) for at in range(0, len(windows_g), self._chunk)])
         require_finite(windows_g)
         if len(windows_g) > 1:
-            return self._run_network(self._features(windows_g))
+            return self.infer(self._features(windows_g))
         with self._lock:
             self._input[...] = self._features(windows_g)
             self._session.run_with_iobinding(self._binding)
             return {head: output.copy() for head, output in self._outputs.items()}
 
-    def _run_network(self, features: Floats) -> Outputs:
+    def on_device(self) -> AbstractContextManager[Any]:
+        return nullcontext(np)
+
+    def infer(self, features: Floats) -> Outputs:
         return dict(zip(self._heads, self._session.run(self._heads, {INPUT_NAME: features}), strict=True))
 
 

@@ -1,0 +1,1 @@
+"""Makes `bearing-net` from simulated machines alone."""
