@@ -18,7 +18,7 @@ BATCH_SAMPLES = 1 << 21  # bounds the memory, however many channels are due at o
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SteadySignal:
     """This is an unbroken piece of one channel's signal, at a steady speed and in any unit."""
 
     samples: Floats
@@ -52,7 +52,7 @@ class CombScorer:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def score(self, stretches: Sequence[Stretch]) -> list[list[list[ScoredComb]]]:
+    def score(self, stretches: Sequence[SteadySignal]) -> list[list[list[ScoredComb]]]:
         """Returns, for each stretch and each of its bearings, a comb for each part whose order is known."""
         batches: dict[Demodulation, list[int]] = defaultdict(list)
         for index, each in enumerate(stretches):
