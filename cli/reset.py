@@ -13,12 +13,12 @@ def reset(
     state: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `run` keeps its state in.")],
     sensor: Annotated[str | None, typer.Option(metavar="NAME", help="Which, if it holds several.")] = None,
 ) -> None:
-    """Forget a machine's normal and its alarms, once it has a new bearing. The history stays."""
-    from edgebear.storage.database import DATABASE, State
+    """Forget a machine's baseline and its alarms, once it has a new bearing. The history stays."""
+    from edgebear.storage.database import DATABASE, Database
 
     if not (state / DATABASE).is_file():
         raise EdgebearError(f"There is no state in {state}. Name the folder that `run` keeps it in.")
-    with closing(State(state)) as opened:
+    with closing(Database(state)) as opened:
         known = list(dict.fromkeys(name for name, _ in opened.channels()))
         if sensor not in known and (sensor or len(known) > 1):
             raise EdgebearError(f"Name the --sensor with the new bearing. {state} holds: {', '.join(known) or 'none'}.")

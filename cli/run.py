@@ -24,9 +24,10 @@ def run(
 ) -> None:
     """Give a verdict for each second of a signal."""
     with stopping.on_sigterm():
-        from edgebear.outputs.station import opened
+        from edgebear.outputs.dispatch import dispatched
+        from edgebear.runtime.starting import open_plant
 
         form = "json" if json else "live" if sys.stdout.isatty() and not changes else "text"
-        with opened(plant, config, form, changes) as station:
-            for _ in station.verdicts(pace):
+        with open_plant(plant, config) as opened, dispatched(plant, opened.loop, form, changes, pace) as results:
+            for _ in results:
                 pass

@@ -20,13 +20,13 @@ def service(
     """Write a systemd unit and udev rules that keep `run` going, and show how to install them."""
     from edgebear.errors import EdgebearError
     from edgebear.inference import backends
-    from edgebear.outputs import station
+    from edgebear.runtime.setup import check
     from edgebear.system import service as deployment
     from edgebear.system.files import write_atomically
 
     if config and config.resolve() == (out / deployment.PLANT).resolve():
         raise EdgebearError(f"{config} would be written over. Choose another --out.")
-    station.check(plant)
+    check(plant)
     plant = replace(plant, backend=backends.pin(plant.backend or "auto", plant.precision))
     for name, text in deployment.files(plant, user).items():
         write_atomically(out / name, text.encode())

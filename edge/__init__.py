@@ -1,14 +1,23 @@
 """Bearing-health models that run on the machine itself."""
 
 import os
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from edgebear.errors import EdgebearError
 
 if TYPE_CHECKING:
     from edgebear.inference.model import Model, load
+    from edgebear.runtime.monitor import Monitor
+    from edgebear.verdict import Verdict
 
-__all__ = ["EdgebearError", "Model", "load"]
+__all__ = ["EdgebearError", "Model", "Monitor", "Verdict", "load"]
+_MODULE_OF_NAME = {
+    "Model": "inference.model",
+    "Monitor": "runtime.monitor",
+    "Verdict": "verdict",
+    "load": "inference.model",
+}
 
 # Recent ONNX Runtime builds report to their maker unless this is set before they are imported.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -16,10 +25,8 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 def __getattr__(name: str) -> Any:
     # Deferred, so that `edgebear --help` does not wait for NumPy.
-    if name in ("Model", "load"):
-        from edgebear.inference import model
-
-        return getattr(model, name)
+    if name in _MODULE_OF_NAME:
+        return getattr(import_module(f"edgebear.{_MODULE_OF_NAME[name]}"), name)
     if name == "__version__":
         from importlib.metadata import version
 

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from edgebear.arrays import Floats
 
 MOST_CHANNELS = 256
@@ -40,3 +42,22 @@ class Block:
 
 def rates_agree(one_hz: float, other_hz: float) -> bool:
     return math.isclose(one_hz, other_hz, rel_tol=RATE_AGREEMENT)
+
+
+@dataclass(frozen=True, slots=True)
+class Excerpt:
+    """This is an unbroken stretch of one channel, in the seconds or the snapshot that it came in."""
+
+    pieces: tuple[Floats, ...]
+    rate_hz: float
+    in_g: bool
+    end_s: float
+    """This is where it ends, in the signal's own time."""
+
+    @property
+    def samples(self) -> Floats:
+        return np.concatenate(self.pieces)
+
+    @property
+    def start_s(self) -> float:
+        return self.end_s - sum(map(len, self.pieces)) / self.rate_hz

@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 Status: TypeAlias = Literal["learning", "ok", "warning", "danger", "stopped", "sensor_fault"]
-ALARMS = ("warning", "danger")
+Severity: TypeAlias = Literal["warning", "danger"]
+ALARMS: tuple[Severity, ...] = ("warning", "danger")
+BEARING_PARTS = ("outer_race", "inner_race", "rolling_element")
 Answer: TypeAlias = dict[str, str | float | bool | None]
-"""`familiar`, then each head's label or value, then `distance`."""
+"""A model's answer holds `familiar`, then each head's label or value, then `distance`."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +42,31 @@ class Evidence:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """This is one thing that is wrong with the machine."""
+
+    kind: str
+    component: str | None = None
+    confidence: float | None = None
+    evidence: list[Evidence] = field(default_factory=list)
+    """It is empty where a user's model named the kind."""
+
+
+@dataclass(frozen=True)
 class Fault:
+    """This repeats the worst finding that names a part of a bearing."""
+
     location: str
     evidence: list[Evidence]
-    """Empty where a network named the location."""
 
-    @classmethod
-    def from_fields(cls, fields: dict[str, Any]) -> "Fault":
-        def evidence(each: dict[str, Any]) -> Evidence:
-            harmonics, sidebands = ([Tone(**tone) for tone in each[kind]] for kind in ("harmonics", "sidebands"))
-            return Evidence(tuple(each["band_hz"]), Tone(**each["tone"]), harmonics, sidebands)
 
-        return cls(fields["location"], [evidence(each) for each in fields["evidence"]])
+@dataclass(frozen=True)
+class Alarm:
+    """An alarm stands until the machine is seen to be healthy, or until a person resets it."""
+
+    severity: Severity
+    since: str
+    acknowledged: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,7 +89,7 @@ class Limits:
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """The fields of `run --json`, in order. None means not known."""
+    """These are the keys of `run --json`, in order. None means that a value is not known."""
 
     schema: int = 1
     sensor: str
@@ -91,6 +106,13 @@ class Verdict:
     latency_ms: float
     limits: Limits | None = None
     simulated: bool = False
+    alarm: Alarm | None = None
+    findings: list[Finding] = field(default_factory=list)
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars, allow_nan=False)
+
+
+def rank(severity: str | None) -> int:
+    """Orders severities: no alarm is 0, a warning 1 and danger 2."""
+    return {"warning": 1, "danger": 2}.get(severity or "", 0)

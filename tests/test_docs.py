@@ -16,8 +16,8 @@ from live import Running, free_port
 
 from edgebear.cli.main import app
 from edgebear.config import plant_file
-from edgebear.outputs import station
 from edgebear.readers import labels
+from edgebear.runtime.setup import check
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -90,7 +90,7 @@ def test_the_python_runs(page):
 
 def test_the_example_files_are_read(tmp_path):
     (tmp_path / "plant.toml").write_text(*blocks(ROOT / "docs/sensors.md", "toml"))
-    assert [each.name for each in station.check(plant_file.read(tmp_path / "plant.toml"))] == ["pump7", "fan2"]
+    assert [each.name for each in check(plant_file.read(tmp_path / "plant.toml"))] == ["pump7", "fan2"]
 
     (table,) = blocks(ROOT / "docs/training.md", "csv")
     (tmp_path / "labels.csv").write_text(table)

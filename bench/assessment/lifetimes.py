@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from edgebear.bench.assessment.alarming import INTERVAL_S, LEARN_S
 from edgebear.bench.assessment.rows import AssessmentRow
 from edgebear.config.machine import MachineOptions
-from edgebear.health.judge import Judge
 from edgebear.health.life import Degradation, Law
-from edgebear.health.memory import Memory
 from edgebear.readers.text.pronostia import RATE_HZ
+from edgebear.runtime.replaying import Replay
 from edgebear.trainer.datasets import pronostia
 
 QUANTILES = (0.1, 0.5, 0.9)
@@ -79,11 +78,8 @@ def on_pronostia(folder: Path) -> Iterator[AssessmentRow]:
 
 
 def follow(bearing: Path) -> list[Degradation | None]:
-    judge, states = Judge(MachineOptions(learn_s=LEARN_S), Memory(RATE_HZ, in_g=True)), []
-    for snapshot_g in pronostia.read_snapshots(bearing):
-        judge.judge(snapshot_g, INTERVAL_S, is_snapshot=True)
-        states.append(judge.memory.degradation)
-    return states
+    replay = Replay(pronostia.read_snapshots(bearing), RATE_HZ, INTERVAL_S)
+    return [result.degradation for result in replay.results(MachineOptions(learn_s=LEARN_S))]
 
 
 def decline_of(states: list[Degradation | None]) -> Decline:

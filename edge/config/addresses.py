@@ -20,7 +20,7 @@ class Address:
     def parse(cls, text: str) -> "Address":
         match = re.fullmatch(r"(?:\[(.+)\]:|([^:]+):)?(\d{1,5})", text)
         if not match or not 0 < int(match[3]) < 2**16:
-            raise EdgebearError(f"{text!r} is no address to serve on. Write PORT, or HOST:PORT.")
+            raise EdgebearError(f"{text!r} is not a valid address to serve on. Write PORT, or HOST:PORT.")
         return cls(match[1] or match[2] or "127.0.0.1", int(match[3]))
 
     @property
@@ -52,7 +52,7 @@ class Broker:
                 raise ValueError(url)
         except (ValueError, KeyError) as error:
             raise EdgebearError(
-                f"{url!r} is no broker. Write mqtts://HOST[:PORT][/PREFIX], or mqtt:// for no TLS."
+                f"{url!r} is not a valid broker URL. Write mqtts://HOST[:PORT][/PREFIX], or mqtt:// for no TLS."
             ) from error
         return cls(
             parts.hostname, port, parts.scheme == "mqtts", prefix or f"edgebear/{topic_level(socket.gethostname())}"

@@ -65,7 +65,7 @@ def parse_bearing(text: str) -> Bearing:
         balls = values.pop("balls")
         bearing = Bearing(int(balls), **values)
     except (ValueError, KeyError, TypeError, OverflowError) as error:
-        raise EdgebearError(f"{text!r} is no bearing geometry. Write it like {EXAMPLE}.") from error
+        raise EdgebearError(f"{text!r} is not a valid bearing geometry. Write it like {EXAMPLE}.") from error
     fits = 0 < bearing.ball_mm * balls < math.pi * bearing.pitch_mm < bearing.ball_mm * 1000
     if (
         not fits

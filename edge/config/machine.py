@@ -8,6 +8,7 @@ from edgebear.errors import EdgebearError
 
 LEARN_S = 24 * 3600.0
 SLOWEST_RPM, FASTEST_RPM = 30, 100_000
+SLOW_RPM = 720  # below this, the shaft's own line lies at or under the usual velocity band's edge
 # ISO 20816-3: the velocities at which zones A, B and C end, by the machine's group and support.
 ZONE_LIMITS_MM_S = {
     (1, "rigid"): (2.3, 4.5, 7.1),
@@ -22,11 +23,13 @@ class MachineOptions:
     rpm: float | None = None
     bearing: Bearing | None = None
     learn_s: float | None = None
-    """Of running time. None is a day, or less for a replay."""
+    """This much running time is learned. None means a day, or less for a replay."""
     iso_group: int | None = None
     support: str | None = None
     stopped_below_g: float | None = None
-    """An RMS that replaces the monitor's own idea of a stop."""
+    """This RMS replaces the monitor's own rules for a stop."""
+    bearing_name: str | None = None
+    """This is the bearing as the user gave it."""
 
     def __post_init__(self) -> None:
         if self.rpm is not None and not SLOWEST_RPM <= self.rpm <= FASTEST_RPM:
@@ -37,6 +40,10 @@ class MachineOptions:
             raise EdgebearError(f"--stopped-below is {self.stopped_below_g:g}. Give an RMS in g, or 0 for never.")
         if (self.iso_group, self.support) not in (*ZONE_LIMITS_MM_S, (None, None)):
             raise EdgebearError("An ISO zone needs both --iso-group, 1 or 2, and --support, rigid or flexible.")
+
+    @property
+    def is_slow(self) -> bool:
+        return self.rpm is not None and self.rpm < SLOW_RPM
 
     @property
     def zones_mm_s(self) -> tuple[float, float, float] | None:

@@ -39,23 +39,23 @@ class Sensor:
             "option": Option("DEVICE", "A sensor's node, hw:CARD, a FIFO, - for stdin, a file, a folder, or sim.")
         }
     )
-    name: str | None = setting("NAME", "The sensor's, in verdicts.", None, "the device's")
+    name: str | None = setting("NAME", "The sensor's name in verdicts.", None, "the device's")
     models: list[str] | None = setting("NAME|DIR", "A shipped model or a bundle. Repeat for more.", None, "light ones")
-    rate: float | None = setting("HZ", "Where the source does not state it, or has several.", SIGNAL)
+    rate: float | None = setting("HZ", "Sample rate, if the source does not state it or offers several.", SIGNAL)
     unit: str | None = setting("UNIT", "g or m/s2, where the source does not state it.", SIGNAL, "g")
     sensitivity: float | None = setting("S", "Stored values for each unit, such as counts or volts per g.", SIGNAL)
     channels: list[str | int] | None = setting("NAME", "A channel to read. Repeat for more.", SIGNAL)
-    format: str | None = setting("FORMAT", "Of raw samples: f32, f64, s16 or s32, then le or be.", SIGNAL, "f32le")
+    format: str | None = setting("FORMAT", "Raw sample format: f32, f64, s16 or s32, then le or be.", SIGNAL, "f32le")
     interleaved: int | None = setting("N", "Channels in a raw stream.", SIGNAL, "1")
-    baud: int | None = setting("N", "Of a serial port.", SIGNAL, "921600")
-    interval: str | None = setting("TIME", "From one snapshot to the next.", SIGNAL, "10s in a folder")
-    seed: int | None = setting("N", "Of the simulator.", SIGNAL, "0")
+    baud: int | None = setting("N", "Serial baud rate.", SIGNAL, "921600")
+    interval: str | None = setting("TIME", "Time from one snapshot to the next.", SIGNAL, "10s in a folder")
+    seed: int | None = setting("N", "The simulator's random seed.", SIGNAL, "0")
     rpm: float | None = setting("N", "The shaft's speed, to within 2%. With --bearing, damage is located.", MACHINE)
     bearing: str | int | None = setting("TYPE", "Such as 6205, or balls=9,ball_mm=7.94,pitch_mm=39.04.", MACHINE)
-    learn: str | None = setting("TIME", "Running time in which its normal is learned.", MACHINE, "24h, or a tenth")
-    iso_group: int | None = setting("N", "Of ISO 20816-3: 1 over 300 kW, 2 from 15 kW.", MACHINE)
+    learn: str | None = setting("TIME", "Running time in which the baseline is learned.", MACHINE, "24h, or a tenth")
+    iso_group: int | None = setting("N", "ISO 20816-3 group: 1 over 300 kW, 2 from 15 kW.", MACHINE)
     support: str | None = setting("KIND", "rigid or flexible, for the ISO zone.", MACHINE)
-    stopped_below: float | None = setting("G", "The RMS under which it is not running.", MACHINE, "automatic")
+    stopped_below: float | None = setting("G", "The RMS under which the machine is stopped.", MACHINE, "automatic")
 
 
 @dataclass
@@ -66,8 +66,10 @@ class Plant:
     backend: str | None = setting("NAME", "auto, tensorrt, torch or onnxruntime.", None, "auto")
     precision: str | None = setting("NAME", "fp32, fp16 or int8.", None, "the back end's fastest")
     threads: int | None = setting("N", "CPU threads for each network.", None, "1")
-    state: str | None = setting("DIR", "Keeps the normal, alarms and history.", SERVING, "a sensor's in ~/.local/state")
-    state_limit: str | None = setting("SIZE", "Of that folder.", SERVING, "256MB")
+    state: str | None = setting(
+        "DIR", "Folder for the baseline, alarms and history.", SERVING, "a sensor's in ~/.local/state"
+    )
+    state_limit: str | None = setting("SIZE", "Size limit of the state folder.", SERVING, "256MB")
     http: str | int | None = setting("[HOST:]PORT", "A status page and an API.", SERVING, output="http.server:Server")
     mqtt: str | None = setting("URL", "A broker: mqtts://HOST[:PORT][/PREFIX].", SERVING, output="mqtt:Publisher")
 
@@ -83,5 +85,5 @@ def parse_size_bytes(text: str) -> int:
 def _parse(text: str, units: dict[str, float], kind: str) -> float:
     match = re.fullmatch(r"(\d{1,15}\.?\d*|\.\d+) ?([a-z]*)", text.strip().lower())
     if not match or match[2] not in units:
-        raise EdgebearError(f"{text!r} is no {kind}.")
+        raise EdgebearError(f"{text!r} is not a valid {kind}.")
     return float(match[1]) * units[match[2]]

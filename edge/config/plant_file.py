@@ -1,8 +1,11 @@
-"""Reads and writes a plant as TOML."""
+"""Reads a plant from TOML or from keywords, and writes it as TOML."""
 
 import difflib
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
+from numbers import Real
 from pathlib import Path
+from typing import Any
 
 import tomli
 import tomli_w
@@ -12,20 +15,38 @@ from edgebear.config.models import is_shipped
 from edgebear.config.plant import ALSA_PREFIXES, Plant, Sensor
 from edgebear.errors import EdgebearError
 
+PLANT = TypeAdapter(Plant)
+DURATIONS, LISTS = ("learn", "interval"), ("channels", "models")
+
 
 def read(path: Path) -> Plant:
     """Paths in it are relative to its own folder."""
     try:
-        plant = TypeAdapter(Plant).validate_python(tomli.loads(path.read_text(encoding="utf-8-sig")))
-    except ValidationError as error:
-        problems = error.errors()
-        problem = next((each for each in problems if each["type"] == "unexpected_keyword_argument"), problems[0])
-        raise EdgebearError(f"{path}: {_explain(problem['loc'], problem['type'], problem['msg'])}") from error
+        plant = _validated(tomli.loads(path.read_text(encoding="utf-8-sig")))
+    except EdgebearError as error:
+        raise EdgebearError(f"{path}: {error}") from error
     except ValueError as error:
         raise EdgebearError(f"{path} is not TOML in UTF-8: {error}.") from error
     if not plant.sensor:
         raise EdgebearError(f"{path} names no sensor. Add a [[sensor]] table with a device.")
     return anchored(plant, path.parent)
+
+
+def from_keywords(options: Mapping[str, Any], allowed: Sequence[str], **fixed: Any) -> Plant:
+    """Makes a plant of one sensor from a Python caller's keywords, which may be named as keys or as options."""
+    given = dict(fixed)
+    for name, value in options.items():
+        key = name if name in allowed else f"{name}s"
+        if key not in allowed:
+            raise EdgebearError(f"The option {name!r} is not known. {_suggestion(name, allowed)}")
+        if isinstance(value, Path) or (key in DURATIONS and isinstance(value, Real)):
+            value = str(value)
+        given[key] = [value] if key in LISTS and isinstance(value, str | int) else value
+    of_sensor = {each.name: given.pop(each.name) for each in fields(Sensor) if each.name in given}
+    try:
+        return _validated(given | {"sensor": [of_sensor]})
+    except EdgebearError as error:
+        raise EdgebearError(f"The option {str(error).replace(' of sensor 1', '')}") from error
 
 
 def to_toml(plant: Plant) -> str:
@@ -48,6 +69,15 @@ def anchored(plant: Plant, folder: Path) -> Plant:
     return replace(plant, sensor=[*map(of_sensor, plant.sensor)], state=plant.state and anchor(plant.state))
 
 
+def _validated(table: dict[str, Any]) -> Plant:
+    try:
+        return PLANT.validate_python(table)
+    except ValidationError as error:
+        problems = error.errors()
+        problem = next((each for each in problems if each["type"] == "unexpected_keyword_argument"), problems[0])
+        raise EdgebearError(_explain(problem["loc"], problem["type"], problem["msg"])) from error
+
+
 def _explain(place: tuple[int | str, ...], kind: str, message: str) -> str:
     in_sensor = len(place) > 2 and isinstance(place[1], int)
     key, where = (str(place[2]), f" of sensor {int(place[1]) + 1}") if in_sensor else (str(place[0]), "")
@@ -58,7 +88,9 @@ def _explain(place: tuple[int | str, ...], kind: str, message: str) -> str:
     )
     if key in others:
         return f"the key {key!r}{where} belongs {'above the first' if in_sensor else 'in a'} [[sensor]] table."
+    return f"the key {key!r}{where} is not known. {_suggestion(key, known)}"
+
+
+def _suggestion(key: str, known: Sequence[str]) -> str:
     likely = difflib.get_close_matches(key, known, n=1)
-    return f"the key {key!r}{where} is not known. " + (
-        f"Write {likely[0]!r}." if likely else f"Use {', '.join(known)}."
-    )
+    return f"Write {likely[0]!r}." if likely else f"Use {', '.join(known)}."

@@ -39,6 +39,11 @@ class SignalOptions:
             if value is not None and not 0 < value < math.inf:
                 raise EdgebearError(f"{option} is {value:g}. Give a number above zero.")
 
+    @property
+    def scale(self) -> float:
+        """The user's unit and sensitivity multiply the stored values by this."""
+        return G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+
     def rate_of(self, name: str, stated_hz: float | None) -> float:
         """The source's own rate or the user's, which must not disagree."""
         rate_hz = self.rate_hz if stated_hz is None else stated_hz
@@ -65,6 +70,6 @@ class SignalOptions:
         columns = [stored[channel] for channel in channels]
         with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
             samples = np.array(columns, np.float32)
-            samples *= G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+            samples *= self.scale
         in_g = columns[0].dtype.kind == "f" or self.sensitivity is not None
         return Recording(samples, self.rate_of(name, stated_rate_hz), channels, in_g)

@@ -8,7 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from edgebear.dsp.levels import velocity_rms_mm_s
+from edgebear.dsp.levels import SLOW_VELOCITY_BAND_HZ, VELOCITY_BAND_HZ, velocity_rms_mm_s
 from edgebear.dsp.spectrum import Spectrum
 
 Decibels: TypeAlias = NDArray[np.float64]
@@ -22,16 +22,17 @@ RINGING_LIMIT_DB, LOW_BAND_LIMIT_DB = 6.0, 10.0
 RMS_LIMIT_DB, VELOCITY_LIMIT_DB = 6.0, 8.0
 TONAL_LIMIT_DB = 12.0  # as a change of speed can also move a tone onto a resonance
 FLAT_DB = 4.0  # a housing that is driven at all rings by more than this
+DECIMALS = 4
 LOG_BIAS_DB = 2.51  # by which the mean of noise's log power falls short of the log of its mean
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where each indicator lies in a vector: the RMS, the velocity, each octave without its tones, and each with."""
+    """A vector of levels holds the RMS, the velocity from 10 Hz and from 2 Hz, each octave without tones, and with."""
 
     edges_hz: tuple[float, ...]
 
-    RMS, VELOCITY = 0, 1
+    RMS, VELOCITY, SLOW_VELOCITY = 0, 1, 2
 
     @classmethod
     @lru_cache
@@ -41,7 +42,7 @@ class Layout:
 
     @cached_property
     def broadband(self) -> slice:
-        return slice(2, len(self.edges_hz) + 1)
+        return slice(3, len(self.edges_hz) + 2)
 
     @cached_property
     def tonal(self) -> slice:
@@ -50,12 +51,12 @@ class Layout:
     @cached_property
     def names(self) -> list[str]:
         bands = [describe_band(*self.edges_hz[n : n + 2]) for n in range(len(self.edges_hz) - 1)]
-        return ["the overall level", "the velocity", *(f"vibration at {band}" for band in 2 * bands)]
+        return ["the overall level", "the velocity", "the velocity", *(f"vibration at {band}" for band in 2 * bands)]
 
     @cached_property
     def limits_db(self) -> Decibels:
         broadband = [RINGING_LIMIT_DB if edge >= RINGING_HZ else LOW_BAND_LIMIT_DB for edge in self.edges_hz[:-1]]
-        return np.array([RMS_LIMIT_DB, VELOCITY_LIMIT_DB, *broadband, *[TONAL_LIMIT_DB] * len(broadband)])
+        return np.array([RMS_LIMIT_DB, *[VELOCITY_LIMIT_DB] * 2, *broadband, *[TONAL_LIMIT_DB] * len(broadband)])
 
     def allowing_for_speed(self, levels_db: Decibels) -> Decibels:
         """A tone can cross into the next octave, so each tonal level takes the highest of its neighbours'."""
@@ -65,33 +66,27 @@ class Layout:
         return allowed_db
 
 
-@dataclass(frozen=True)
-class Indicators:
-    layout: Layout
-    levels_db: Decibels
+def indicators_db(spectrum: Spectrum, variances: NDArray[np.float64], layout: Layout) -> Decibels:
+    """Returns a vector of levels for each row. They are rounded, so that they can be stored exactly."""
+    rows, bins = spectrum.power.shape
+    starts, widths = _parts(layout, spectrum.step_hz, bins)
+    power = spectrum.power + (1e-12 / bins * variances[:, None]).astype(np.float32)
+    totals = np.add.reduceat(power, starts, axis=1)
+    # A geometric mean hardly feels a few tones, and taking it over parts of an octave keeps a resonance's hump.
+    mean_logs = np.add.reduceat(np.log(power, out=power), starts, axis=1) / widths
+    floors = np.exp(mean_logs) * widths * 10 ** (LOG_BIAS_DB / 10)
+    velocities = [velocity_rms_mm_s(spectrum, band_hz) ** 2 for band_hz in (VELOCITY_BAND_HZ, SLOW_VELOCITY_BAND_HZ)]
+    octaves = [each.reshape(rows, -1, PARTS).sum(axis=2) for each in (floors, totals)]
+    powers = np.column_stack([variances, *velocities, *octaves])
+    return np.asarray(10 * np.log10(powers + 1e-40)).round(DECIMALS)
 
-    @classmethod
-    def of(cls, spectrum: Spectrum, rms: float, rate_hz: float) -> "Indicators":
-        layout = Layout.at(rate_hz)
-        starts, widths = _parts(layout, spectrum.step_hz, len(spectrum.power))
-        power = spectrum.power + np.float32(1e-12 * rms**2 / len(spectrum.power))
-        # A geometric mean hardly feels a few tones, and taking it over parts of an octave keeps a resonance's hump.
-        floors = np.exp(np.add.reduceat(np.log(power), starts) / widths) * widths * 10 ** (LOG_BIAS_DB / 10)
-        octaves = [each.reshape(-1, PARTS).sum(axis=1) for each in (floors, np.add.reduceat(power, starts))]
-        with np.errstate(divide="ignore"):
-            return cls(layout, 10 * np.log10(np.concatenate([[rms**2, velocity_rms_mm_s(spectrum) ** 2], *octaves])))
 
-    @property
-    def rms_db(self) -> float:
-        return float(self.levels_db[Layout.RMS])
-
-    @property
-    def is_noise(self) -> bool:
-        """Whether this could be a sensor's own: flat but for the filter in the top octave, and mostly not tones."""
-        broadband_db = self.levels_db[self.layout.broadband]
-        densities_db = broadband_db - 10 * np.log10(self.layout.edges_hz[:-1])
-        broadband_share = np.sum(10 ** ((broadband_db - self.rms_db) / 10))
-        return bool(np.ptp(densities_db[:-1]) < FLAT_DB and broadband_share > 0.5)
+def is_noise(levels_db: Decibels, layout: Layout) -> NDArray[np.bool_]:
+    """Says of each row whether it could be a sensor's own noise: flat but for the top octave, and mostly not tones."""
+    broadband_db = levels_db[:, layout.broadband]
+    densities_db = broadband_db - 10 * np.log10(layout.edges_hz[:-1])
+    broadband_share = np.sum(10 ** ((broadband_db - levels_db[:, Layout.RMS, None]) / 10), axis=1)
+    return np.asarray((np.ptp(densities_db[:, :-1], axis=1) < FLAT_DB) & (broadband_share > 0.5))
 
 
 def describe_band(low_hz: float, high_hz: float) -> str:
@@ -100,7 +95,7 @@ def describe_band(low_hz: float, high_hz: float) -> str:
 
 @lru_cache(16)
 def _parts(layout: Layout, step_hz: float, bins: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first bin of each part of each octave, and how many it has."""
+    """Returns the first bin of each part of each octave, and how many bins it has."""
     edges_hz = np.geomspace(layout.edges_hz[0], layout.edges_hz[-1], PARTS * (len(layout.edges_hz) - 1) + 1)
     starts = np.minimum(edges_hz[:-1] / step_hz, bins - 1).astype(np.intp)
     return starts, np.diff(starts, append=bins).clip(1)

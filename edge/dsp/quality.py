@@ -1,34 +1,31 @@
-"""The quality gate: is the sensor working, and is the machine running?"""
+"""The quality gate, which says whether the sensor is working."""
 
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.dsp.indicators import Indicators
 
 LARGEST_SAMPLE = 1e10  # beyond even a 32-bit converter's counts
 DROPOUT_S, DROPOUT_SAMPLES = 0.01, 32
 CLIPPED_SHARE, CLIPPED_SAMPLES = 0.001, 4
 NEAR_RAIL = 0.02  # of the span
-# A MEMS sensor's own noise is a few thousandths of a g.
-STILL_RMS_G, STILL_NOISE_RMS_G = 0.002, 0.01
-# Below the loudest that the machine was learned at. Noise alone need fall less far.
-STOPPED_DB, STOPPED_NOISE_DB = 20, 12
 
 
-def flaw(samples: Floats, rate_hz: float) -> str | None:
-    """Why nothing can be read from these samples."""
+def flaw(samples: Floats, rate_hz: float, extremes: tuple[float, float] | None = None) -> str | None:
+    """Says why nothing can be read from these samples. A caller that has their extremes may pass them."""
     if not len(samples):
         return "there are no samples"
-    low, high = samples.min(), samples.max()
+    low, high = extremes or (samples.min(), samples.max())
     if not -LARGEST_SAMPLE < low <= high < LARGEST_SAMPLE:
         return "the samples hold NaN, infinite or absurd values"
     if high - low < 1 / LARGEST_SAMPLE:
         return "the signal is flat"
 
-    changes = np.flatnonzero(samples[1:] != samples[:-1])
-    least = max(DROPOUT_SAMPLES, DROPOUT_S * rate_hz)
-    if len(samples) - len(changes) < least:
+    is_change, least = samples[1:] != samples[:-1], max(DROPOUT_SAMPLES, DROPOUT_S * rate_hz)
+    # A value that is held for that long is also met by two samples in a row of this coarser series.
+    coarse = samples[:: int(least) // 2]
+    if len(samples) - np.count_nonzero(is_change) < least or (coarse[1:] != coarse[:-1]).all():
         return None
+    changes = np.flatnonzero(is_change)
     runs = np.diff(changes, prepend=-1, append=len(samples) - 1)
     # A coarse converter repeats its values all the time, and a clipped signal rests on both of its rails.
     held = samples[np.cumsum(runs)[runs >= least] - 1]
@@ -37,9 +34,9 @@ def flaw(samples: Floats, rate_hz: float) -> str | None:
     return None
 
 
-def clips(samples: Floats) -> bool:
-    """Whether more samples lie on an extreme than just inside it, where no real vibration piles up."""
-    low, high = samples.min(), samples.max()
+def clips(samples: Floats, extremes: tuple[float, float] | None = None) -> bool:
+    """Says whether more samples lie on an extreme than just inside it, where no real vibration piles up."""
+    low, high = extremes or (samples.min(), samples.max())
     for rail in (low, high):
         on_rail = np.count_nonzero(samples == rail)
         if on_rail >= max(CLIPPED_SAMPLES, CLIPPED_SHARE * len(samples)):
@@ -48,12 +45,3 @@ def clips(samples: Floats) -> bool:
             if on_rail > inside + 3 * (inside + 1) ** 0.5:  # by more than chance
                 return True
     return False
-
-
-def is_stopped(rms_g: float | None, indicators: Indicators, loudest_rms_db: float | None) -> bool:
-    """The level in g may not be known, nor yet any level of the machine running."""
-    if rms_g is not None and rms_g < (STILL_NOISE_RMS_G if indicators.is_noise else STILL_RMS_G):
-        return True
-    if loudest_rms_db is None:
-        return False
-    return indicators.rms_db < loudest_rms_db - (STOPPED_NOISE_DB if indicators.is_noise else STOPPED_DB)

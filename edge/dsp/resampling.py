@@ -27,3 +27,14 @@ class Resampler:
             self._offset = samples.mean() if len(samples) else np.float32(0)
         resampled: Floats = self._stream.resample_chunk(samples - self._offset, last=last) + self._offset
         return resampled
+
+
+def resample_rows(samples: Floats, from_hz: float, to_hz: float) -> Floats:
+    """Resamples each row of `[channels, samples]` as a whole signal."""
+    if from_hz == to_hz:
+        return samples
+    import soxr
+
+    offsets = samples.mean(axis=1, keepdims=True)
+    resampled: Floats = soxr.resample((samples - offsets).T, from_hz, to_hz).T + offsets
+    return resampled

@@ -19,12 +19,18 @@ def hann(count: int) -> Floats:
 @dataclass(frozen=True)
 class Spectrum:
     power: Floats
-    """From 0 Hz up, and summing to the variance."""
+    """Its last axis runs from 0 Hz up, and sums to the variance."""
     step_hz: float
 
     @classmethod
     def of(cls, samples: Floats, rate_hz: float) -> "Spectrum":
-        count = scipy.fft.next_fast_len(len(samples), real=True)
-        amplitudes = np.abs(scipy.fft.rfft((samples - samples.mean()) * hann(len(samples)), count))
-        amplitudes *= (16 / 3 / count / len(samples)) ** 0.5  # both sides, and the 3/8 of the power that Hann keeps
-        return cls(np.square(amplitudes, out=amplitudes), rate_hz / count)
+        return cls.of_centred(samples - samples.mean(axis=-1, keepdims=True), rate_hz)
+
+    @classmethod
+    def of_centred(cls, samples: Floats, rate_hz: float) -> "Spectrum":
+        """Takes one signal, or one in each row, whose mean has been removed."""
+        length = samples.shape[-1]
+        count = scipy.fft.next_fast_len(length, real=True)
+        power = np.abs(scipy.fft.rfft(samples * hann(length), count, overwrite_x=True))
+        power *= (16 / 3 / count / length) ** 0.5  # both sides, and the 3/8 of the power that Hann keeps
+        return cls(np.square(power, out=power), rate_hz / count)

@@ -1,22 +1,47 @@
-"""Keeps one model's latest window of one channel, at that model's rate."""
+"""Cuts the window that a model reads from the end of a signal, at that model's rate."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.dsp.resampling import Resampler
+from edgebear.dsp.resampling import resample_rows
+
+MARGIN_SAMPLES = 128  # at the lower rate: the resampling filter feels an end for this long
 
 
-class LatestWindow:
-    """For an unbroken signal. After a gap, make a new one."""
+@dataclass(frozen=True)
+class WindowCutter:
+    """It keeps no state, so a window does not depend on how its signal arrived."""
 
-    def __init__(self, from_hz: float, to_hz: float, window_samples: int) -> None:
-        self._resampler = Resampler(from_hz, to_hz) if from_hz != to_hz else None
-        self._window_samples = window_samples
-        self._samples: Floats = np.empty(0, np.float32)
+    from_hz: float
+    to_hz: float
+    window_samples: int
 
-    def extend(self, samples: Floats, last: bool) -> Floats | None:
-        """The window that now ends the signal, or None while it is too short."""
-        if self._resampler:
-            samples = self._resampler(samples, last)
-        self._samples = np.concatenate([self._samples, samples[-self._window_samples :]])[-self._window_samples :]
-        return self._samples if len(self._samples) == self._window_samples else None
+    @property
+    def least_samples(self) -> int:
+        return math.ceil(self.window_samples * self.from_hz / self.to_hz)
+
+    @property
+    def wanted_samples(self) -> int:
+        """This includes a margin at each end, where the rates differ."""
+        margin = math.ceil(MARGIN_SAMPLES * self.from_hz / min(self.from_hz, self.to_hz))
+        return self.least_samples + 2 * margin * (self.from_hz != self.to_hz)
+
+    def end_of(self, pieces: Sequence[Floats]) -> Floats | None:
+        """Takes an unbroken signal in pieces, and returns the samples for `cut`, or None if there are too few."""
+        wanted, first, count = self.wanted_samples, len(pieces), 0
+        while first and count < wanted:
+            first -= 1
+            count += len(pieces[first])
+        if count < self.least_samples:
+            return None
+        return (pieces[-1] if first == len(pieces) - 1 else np.concatenate(pieces[first:]))[-wanted:]
+
+    def cut(self, ends: Floats) -> Floats:
+        """Takes `[channels, samples]` from `end_of`, and returns a window in each row."""
+        resampled = resample_rows(ends, self.from_hz, self.to_hz)
+        first = (resampled.shape[1] - self.window_samples) // 2
+        return resampled[:, first : first + self.window_samples]

@@ -1,1 +1,1 @@
-"""Judges a machine by physics and by its own past, with no network and no I/O."""
+"""Judges a machine from evidence and from its own past. It does no I/O and reads no clock."""

@@ -1,39 +1,94 @@
-"""A machine's own normal."""
+"""What a machine's levels were when it was healthy."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from edgebear.config.machine import LEARN_S
-from edgebear.dsp.indicators import Decibels
+from edgebear.dsp.indicators import Decibels, Layout
 
 MOST_SETTLING_DB = 6.0  # a greater fall is a lighter duty, not running in
+DUTY_STEP_DB = 2.0
+QUIET_SHARE = 0.1  # of the readings: fewer are the machine's starts and stops
+# What is this much louder than usual, and is over this soon, is a disturbance and not one of the machine's duties.
+DISTURBANCE_DB, DISTURBANCE_SHARE, DISTURBANCE_READINGS = 15.0, 0.45, 600
+
+
+@dataclass
+class Tally:
+    """This sums up some lasting levels."""
+
+    readings: int
+    sum_db: Decibels
+    loudest_db: Decibels
+
+    @classmethod
+    def of(cls, tallies: Iterable["Tally | None"]) -> "Tally":
+        first, *others = filter(None, tallies)
+        for other in others:
+            loudest_db = np.fmax(first.loudest_db, other.loudest_db)
+            first = cls(first.readings + other.readings, first.sum_db + other.sum_db, loudest_db)
+        return first
+
+    @property
+    def mean_db(self) -> Decibels:
+        return self.sum_db / self.readings
 
 
 @dataclass
 class Baseline:
-    """It is given only lasting levels, of a running machine. Once learned, it never rises."""
+    """It takes only the lasting levels of a running machine. Once it is learned, it never rises."""
 
     learn_s: float = LEARN_S
     running_s: float = 0.0
-    loudest_db: list[float] = field(default_factory=list)
-    """Of each indicator while learning, so that no speed or load seen then is ever a change."""
-    settled_db: list[float] = field(default_factory=list)
-    """The mean over the quietest period as long as the learning: a new bearing runs in, and gets quieter."""
-    period_sum_db: list[float] = field(default_factory=list)
-    period_readings: int = 0
+    duties: dict[int, Tally] = field(default_factory=dict)
+    """While learning, the levels are kept apart by their RMS, in steps of DUTY_STEP_DB."""
+    quiet_rms_db: float | None = None
+    """This is the RMS of the quietest duty."""
+    loudest_db: Decibels | None = None
+    """These are the highest levels of any duty, so that no speed or load that was learned is ever a change."""
+    settled_db: Decibels | None = None
+    """This is the mean of the quietest period as long as the learning, as a new bearing runs in and gets quieter."""
+    period: Tally | None = None
     period_start_s: float = 0.0
 
     @property
     def is_learned(self) -> bool:
-        return bool(self.settled_db)
+        return self.settled_db is not None
 
-    def take(self, lasting_db: Decibels) -> None:
-        if not self.is_learned:
-            self.loudest_db = np.fmax(self.loudest_db or lasting_db, lasting_db).tolist()
-        sum_db = lasting_db + (self.period_sum_db or 0)
-        self.period_sum_db, self.period_readings = sum_db.tolist(), self.period_readings + 1
-        if self.running_s - self.period_start_s >= self.learn_s:
-            quietest_db = np.fmin(self.settled_db or self.loudest_db, sum_db / self.period_readings)
-            self.settled_db = np.maximum(quietest_db, np.array(self.loudest_db) - MOST_SETTLING_DB).tolist()
-            self.period_sum_db, self.period_readings, self.period_start_s = [], 0, self.running_s
+    def update(self, lasting_db: Decibels, may_finish: bool) -> None:
+        reading, is_due = Tally(1, lasting_db, lasting_db), self.running_s - self.period_start_s >= self.learn_s
+        if self.loudest_db is None or self.settled_db is None:
+            step = round(lasting_db[Layout.RMS] / DUTY_STEP_DB)
+            self.duties[step] = Tally.of([self.duties.get(step), reading])
+            self.quiet_rms_db = self._rms_db_at(QUIET_SHARE)
+            if is_due and may_finish:
+                self._finish()
+            return
+        self.period = Tally.of([self.period, reading])
+        if is_due:
+            quietest_db = np.fmin(self.settled_db, self.period.mean_db)
+            self.settled_db = np.maximum(quietest_db, self.loudest_db - MOST_SETTLING_DB)
+            self.period, self.period_start_s = None, self.running_s
+
+    @property
+    def readings(self) -> int:
+        return sum(tally.readings for tally in self.duties.values())
+
+    def _finish(self) -> None:
+        usual_db, tallies = self._rms_db_at(0.5), list(self.duties.values())
+        usual = Tally.of(tally for tally in tallies if tally.mean_db[Layout.RMS] < usual_db + DISTURBANCE_DB)
+        is_disturbance = self.readings - usual.readings <= min(DISTURBANCE_SHARE * self.readings, DISTURBANCE_READINGS)
+        learned = usual if is_disturbance else Tally.of(tallies)
+        self.loudest_db = learned.loudest_db
+        self.settled_db = np.maximum(np.fmin(learned.loudest_db, learned.mean_db), self.loudest_db - MOST_SETTLING_DB)
+        self.duties, self.period_start_s = {}, self.running_s
+
+    def _rms_db_at(self, share: float) -> float:
+        """Returns the RMS that this share of the readings so far did not exceed."""
+        left = share * self.readings
+        for step in sorted(self.duties):
+            if (left := left - self.duties[step].readings) <= 0:
+                break
+        return float(self.duties[step].sum_db[Layout.RMS] / self.duties[step].readings)

@@ -98,11 +98,6 @@ class Bundle:
         """A shipped network was trained on another machine, wherever a copy of it is kept and however old that is."""
         return self.manifest.sha256.get(WEIGHTS) not in ever_shipped_weights()
 
-    @cached_property
-    def view(self) -> str:
-        """Names what this model reads of a signal, which retraining it does not change."""
-        return f"{self.manifest.rate_hz} Hz, {self.features}"
-
     def mismatch(self, rate_hz: float, in_g: bool) -> str | None:
         """What this model needs that such a signal lacks."""
         least_rate_hz = math.ceil(self.manifest.rate_hz * min(1, self.features.band / PASSBAND))

@@ -83,7 +83,7 @@ def spread_db(known_db: Floats, recordings: NDArray[Any], kinds: NDArray[Any]) -
 
 
 @dataclass
-class Normal:
+class BaselineSignatures:
     """Signatures from all through one machine's learning, in bounded memory."""
 
     examples_db: list[list[float]] = field(default_factory=list)
@@ -96,9 +96,6 @@ class Normal:
         self.seen += 1
         if len(self.examples_db) > MOST_EXAMPLES:
             self.examples_db, self.stride = self.examples_db[::2], 2 * self.stride
-
-    def to_fields(self) -> dict[str, object]:
-        return {"examples_db": self.examples_db, "seen": self.seen, "stride": self.stride}
 
     @cached_property
     def likeness(self) -> Likeness | None:

@@ -3,17 +3,17 @@
 from pkgutil import resolve_name
 from typing import Protocol
 
-from edgebear.verdict import Verdict
+from edgebear.runtime.result import Result
 
 
 class Output(Protocol):
-    def send(self, verdict: Verdict) -> None:
-        """Called by the loop, so one that can be held up does its work on a thread."""
+    def send(self, result: Result) -> None:
+        """The loop calls this, so an output that can be held up does its work on a thread."""
 
     def close(self) -> None: ...
 
 
 def open_output(implementation: str, *arguments: object) -> Output:
-    """Imports it only now, as most runs use few of them."""
+    """Imports the output only now, as most runs use few of them."""
     output: Output = resolve_name(f"{__name__}.{implementation}")(*arguments)
     return output

@@ -1,11 +1,11 @@
 """One verdict a line, as JSON, for programs."""
 
-from edgebear.verdict import Verdict
+from edgebear.runtime.result import Result
 
 
 class JsonLines:
-    def send(self, verdict: Verdict) -> None:
-        print(verdict.to_json(), flush=True)
+    def send(self, result: Result) -> None:
+        print(result.verdict.to_json(), flush=True)
 
     def close(self) -> None:
         pass

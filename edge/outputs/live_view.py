@@ -9,6 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from edgebear.outputs.text_lines import describe_answer, describe_levels, describe_life
+from edgebear.runtime.result import Result
 from edgebear.verdict import Verdict
 
 TREND_VERDICTS = 50
@@ -31,7 +32,8 @@ class LiveView:
         # Drawn on Rich's timer, so that a fast replay does not wait for the terminal.
         self._live = Live(get_renderable=self._draw, refresh_per_second=10)
 
-    def send(self, verdict: Verdict) -> None:
+    def send(self, result: Result) -> None:
+        verdict = result.verdict
         key = verdict.sensor, verdict.channel
         trend = self._rms_g[key]
         if verdict.levels.rms_g:

@@ -16,8 +16,9 @@ from paho.mqtt.reasoncodes import ReasonCode
 from edgebear.config.addresses import Broker, topic_level
 from edgebear.config.secrets import secret
 from edgebear.errors import EdgebearError
-from edgebear.runtime.post import UNHEARD
-from edgebear.runtime.watching import Watcher
+from edgebear.runtime.result import Result
+from edgebear.runtime.sensor import UNHEARD
+from edgebear.runtime.view import PlantView
 from edgebear.verdict import Verdict
 
 log = logging.getLogger(__name__)
@@ -32,9 +33,9 @@ CURSOR = "mqtt"
 class Publisher:
     """Changes are read from the history, so none is lost to an outage or a restart. One may come twice, by its id."""
 
-    def __init__(self, url: str, watcher: Watcher) -> None:
+    def __init__(self, url: str, view: PlantView) -> None:
         self._broker = broker = Broker.parse(url)
-        self._state, self._online = watcher.state, f"{broker.prefix}/online"
+        self._view, self._online = view, f"{broker.prefix}/online"
         self._latest: dict[tuple[str, str], Verdict] = {}
         self._published: dict[tuple[str, str], tuple[Verdict, float]] = {}
         self._acknowledged: set[int] = set()
@@ -63,8 +64,8 @@ class Publisher:
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
         self._thread.start()
 
-    def send(self, verdict: Verdict) -> None:
-        self._latest[verdict.sensor, verdict.channel] = verdict
+    def send(self, result: Result) -> None:
+        self._latest[result.verdict.sensor, result.verdict.channel] = result.verdict
 
     def close(self) -> None:
         wait_s = LAST_WAIT_S if sys.exc_info()[1] else LAST_WAIT_OF_REPLAY_S
@@ -74,7 +75,7 @@ class Publisher:
             self._client.publish(self._online, "false", qos=1, retain=True).wait_for_publish(TURN_S * 2)
         self._client.disconnect()
         try:
-            self._state.commit({})  # for the cursor
+            self._view.store_places()
         except EdgebearError:
             log.warning("Some changes of status will be published again.")
 
@@ -117,7 +118,7 @@ class Publisher:
 
     def _publish_changes(self) -> bool:
         """The cursor passes a change only once the broker has it. paho sends it again after a lost connection."""
-        changes = self._state.changes_after(self._state.cursors.get(CURSOR, 0), CHANGES_AT_ONCE)
+        changes = self._view.unread_changes(CURSOR, CHANGES_AT_ONCE)
         topics = [self._topic(change["sensor"], change["channel"], "changes") for change in changes]
         self._acknowledged.clear()
         sent = [
@@ -129,7 +130,7 @@ class Publisher:
                 if self._is_out_of_time():
                     return False
                 time.sleep(0.01)
-            self._state.cursors[CURSOR] = change["id"]
+            self._view.mark_read(CURSOR, change["id"])
         return bool(changes)
 
     def _is_out_of_time(self) -> bool:

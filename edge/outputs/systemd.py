@@ -4,24 +4,24 @@ import contextlib
 import socket
 import time
 
-from edgebear.runtime.watching import Watcher
-from edgebear.verdict import Verdict
+from edgebear.runtime.result import Result
+from edgebear.runtime.view import PlantView
 
 FEED_EVERY_S = 1
 BACK_END_GRACE_S = 60  # a GPU that has failed recovers only in a new process
 
 
 class Notifier:
-    def __init__(self, address: str, watcher: Watcher) -> None:
-        self._address, self._watcher = address.replace("@", "\0", 1) if address.startswith("@") else address, watcher
+    def __init__(self, address: str, view: PlantView) -> None:
+        self._address, self._view = address.replace("@", "\0", 1) if address.startswith("@") else address, view
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.setblocking(False)
         self._fed_at_s = 0.0
         self._notify("READY=1")
 
-    def send(self, verdict: Verdict) -> None:
+    def send(self, result: Result) -> None:
         now_s = time.monotonic()
-        is_hopeless = any(now_s - since_s > BACK_END_GRACE_S for since_s, _ in self._watcher.failures.values())
+        is_hopeless = any(now_s - each.since_s > BACK_END_GRACE_S for each in self._view.backend_failures.values())
         if now_s - self._fed_at_s >= FEED_EVERY_S and not is_hopeless:
             self._fed_at_s = now_s
             self._notify("WATCHDOG=1")

@@ -1,12 +1,14 @@
 """One verdict a line, in words, for pipes and logs."""
 
-from edgebear.verdict import Answer, Levels, RemainingLife, Verdict
+from edgebear.runtime.result import Result
+from edgebear.verdict import Answer, Levels, RemainingLife
 
 UNITS = ((2 * 86_400, 86_400, "days"), (2 * 3600, 3600, "h"), (2 * 60, 60, "min"), (0, 1, "s"))
 
 
 class TextLines:
-    def send(self, verdict: Verdict) -> None:
+    def send(self, result: Result) -> None:
+        verdict = result.verdict
         place = f"{verdict.offset_s:9.1f} s  {verdict.sensor} {verdict.channel}{' (simulated)' * verdict.simulated}"
         life = [f"life left {describe_life(verdict.remaining_life)}"] if verdict.remaining_life else []
         answers = [f"{name}: {describe_answer(answer)}" for name, answer in verdict.models.items()]

@@ -1,45 +1,187 @@
-"""All that is known of one channel of one sensor."""
+"""One channel, which prepares its frames for the batched stages and takes their evidence to its state machine."""
 
-import time
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from edgebear.arrays import Floats
-from edgebear.config.machine import MachineOptions
-from edgebear.inference.bundle import Bundle
-from edgebear.inference.novelty import Normal
-from edgebear.runtime.answers import Witness
-from edgebear.runtime.monitor import Monitor, Reading
-from edgebear.storage.database import Key
-from edgebear.verdict import Verdict
+from edgebear.dsp.measuring import Measurement
+from edgebear.dsp.windows import WindowCutter
+from edgebear.health.evidence import Diagnosis, Observation
+from edgebear.health.state import DAMAGE, ChannelState
+from edgebear.health.state_machine import Condition, StateMachine
+from edgebear.inference.model import Model
+from edgebear.inference.novelty import BaselineSignatures
+from edgebear.recording import Excerpt
+from edgebear.runtime.diagnosing import LookSchedule, Stretch
+from edgebear.runtime.framing import Frame, FrameKind
+from edgebear.runtime.inferring import Prediction, WindowRequest, declined
+from edgebear.runtime.result import Result
+from edgebear.runtime.setup import SensorProfile
+from edgebear.runtime.tail import SHOWN_READINGS, Tail
+from edgebear.storage.schema import signature_key
+from edgebear.verdict import BEARING_PARTS, Answer, Fault, Verdict
 
-RECENT_READINGS = 8
+TOO_SHORT = "The signal is too short for damage to be located."
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """This is one channel's share of a frame, measured and ready for inference."""
+
+    frame: Frame
+    measured: Measurement | str
+    recent: Excerpt | None = None
+    windows: Mapping[str, WindowRequest] = field(default_factory=dict)
+    stretch: Stretch | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """This is what all the readings of one batch have in common."""
+
+    time: str
+    backend: str
+    latency_ms: float
+    failures: Mapping[str, str]
+    """These say, by model, how its back end fails."""
+    trouble: str | None
+
+
 class Channel:
-    """Only the loop changes it. Other threads may read `verdict` and `recent`, which are replaced whole."""
+    def __init__(self, sensor: SensorProfile, name: str, state: ChannelState, tail: Tail) -> None:
+        self.sensor, self.name, self.key = sensor, name, (sensor.state_name, name)
+        self.machine = StateMachine(sensor.machine, state)
+        self._tail, self._is_after_snapshot = tail, False
+        self._schedule = LookSchedule(sensor.machine, state.rate_hz or 0)
+        self._condition: Condition | None = None
+        self._diagnosed: Excerpt | None = None
+        self._has_looked = False
+        self._answered: set[str] = set()
+        self.serve(sensor.models)
 
-    key: Key
-    """In the state."""
-    machine: MachineOptions
-    monitor: Monitor | None
-    """None for a sensor that has never been heard."""
-    witnesses: list[Witness] = field(default_factory=list)
-    verdict: Verdict | None = None
-    verdict_at_s: float = 0.0
-    """On the monotonic clock."""
-    recent: tuple[Floats, ...] = ()
-    """The latest unbroken signal."""
+    def serve(self, models: Sequence[Model]) -> None:
+        rate_hz = self.machine.state.rate_hz or 1
+        self.models = models
+        self._cutters = {model.name: WindowCutter(rate_hz, model.rate_hz, model.window_samples) for model in models}
+        self._voters = frozenset(model.name for model in models if model.bundle.is_users_own)
+        parts = {model.name: (model.rate_hz, model.bundle.manifest.features) for model in models}
+        self._signature_keys = {
+            name: signature_key(hz, each.kind, each.arguments) for name, (hz, each) in parts.items()
+        }
+        self._mismatches = {
+            in_g: {model.name: reason for model in models if (reason := model.bundle.mismatch(rate_hz, in_g))}
+            for in_g in (False, True)
+        }
+        windows_s = [math.ceil(cutter.wanted_samples / round(rate_hz)) for cutter in self._cutters.values()]
+        self._most_pieces = max(SHOWN_READINGS, self._schedule.full_s, *windows_s)
 
-    def normal(self, bundle: Bundle) -> Normal:
-        """This machine's, as that model sees it."""
-        return self.monitor.judge.memory.normals.setdefault(bundle.view, Normal()) if self.monitor else Normal()
+    @property
+    def tail(self) -> Tail | None:
+        """The next recording carries on from this."""
+        return self._tail if self._tail.running_readings and not self._is_after_snapshot else None
 
-    def show(self, verdict: Verdict) -> None:
-        self.verdict, self.verdict_at_s = verdict, time.monotonic()
+    def prepare(self, frame: Frame, samples: Floats, measured: Measurement | str) -> Reading | None:
+        """Nothing here depends on the baseline or on an alarm, so any number of frames may be prepared ahead."""
+        if isinstance(measured, str) or frame.kind is FrameKind.SNAPSHOT or self._is_after_snapshot:
+            self._tail = Tail()
+        self._is_after_snapshot = frame.kind is not FrameKind.SECOND
+        if isinstance(measured, str):
+            self._answered.update(self._cutters if frame.samples.size else ())
+            return None if frame.kind is FrameKind.REMAINDER else Reading(frame, measured)
 
-    def hear(self, reading: Reading) -> None:
-        if reading.samples is None or reading.condition.levels.kurtosis is None:
-            self.recent = ()
-        else:
-            self.recent = (*self.recent[1 - RECENT_READINGS :] * (not reading.stands_alone), reading.samples)
+        is_still = measured.is_still(frame.in_g, self.sensor.machine)
+        tail = self._tail = self._tail.followed_by(samples, is_still, self._most_pieces)
+        unfit, running = self._cutters if is_still else self._mismatches[frame.in_g], tail.running
+        windows = {
+            name: WindowRequest(cutter, end)
+            for name, cutter in self._cutters.items()
+            if name not in unfit and (end := cutter.end_of(running)) is not None
+        }
+        if frame.kind is FrameKind.REMAINDER and windows.keys() <= self._answered:
+            return None
+        self._answered.update(windows, unfit)
+        recent = Excerpt(tail.pieces[-SHOWN_READINGS:], self.machine.state.rate_hz or 0, frame.in_g, frame.end_s)
+        return Reading(frame, measured, recent, windows, self._schedule.due(frame, tail))
+
+    def conclude(
+        self, reading: Reading, predictions: Mapping[str, Prediction], diagnosis: Diagnosis | None, turn: Turn
+    ) -> Result:
+        frame, state, sensor = reading.frame, self.machine.state, self.sensor
+        obstacle = self._schedule.obstacle_in(frame)
+        failures = tuple(turn.failures[name] for name in self._cutters if name in turn.failures)
+        if frame.kind is not FrameKind.REMAINDER or not self._condition:
+            seen = Observation(
+                turn.time,
+                frame.covers_s,
+                reading.measured,
+                frame.in_g,
+                sensor.scale,
+                frame.kind is FrameKind.SNAPSHOT,
+                diagnosis,
+                not obstacle or not state.rate_hz,
+                {name: each.vote for name, each in predictions.items() if name in self._voters},
+                self._voters,
+                failures,
+            )
+            self._condition = self.machine.update(seen)
+        condition = self._condition
+        self._has_looked |= diagnosis is not None and condition.is_running
+        if not (damage := state.causes.get(DAMAGE)):
+            self._diagnosed = None
+        elif diagnosis and reading.stretch and damage.finding is diagnosis.finding:
+            self._diagnosed = reading.stretch.excerpt
+
+        # A model that nobody chose does not complain in every verdict.
+        mismatches = [*self._mismatches[frame.in_g].values()] if condition.is_running else []
+        complaints = [*(mismatches if sensor.chose_models else ()), *filter(None, [turn.trouble])]
+        notices = [condition.notice, obstacle if condition.is_running else None]
+        notices += [] if sensor.chose_models else [f"{each}, so it gives no answer." for each in mismatches]
+        part = next((each for each in condition.findings if each.kind in BEARING_PARTS), None)
+        verdict = Verdict(
+            sensor=sensor.name,
+            channel=self.name,
+            time=turn.time,
+            offset_s=frame.offset_s,
+            status=condition.status,
+            reasons=[*condition.reasons, *complaints],
+            levels=condition.levels,
+            fault=Fault(part.kind, part.evidence) if part else None,
+            remaining_life=condition.remaining_life,
+            models={model.name: self._answer(model, reading, predictions.get(model.name)) for model in self.models},
+            backend=turn.backend,
+            latency_ms=turn.latency_ms,
+            limits=condition.limits,
+            simulated=sensor.is_simulated,
+            alarm=condition.alarm,
+            findings=condition.findings,
+        )
+        return Result(
+            verdict,
+            sensor.machine,
+            frame.covers_s,
+            reading.recent,
+            self._diagnosed,
+            None if self._has_looked else obstacle or TOO_SHORT,
+            state.degradation,
+            tuple(filter(None, notices)),
+        )
+
+    def relearn(self) -> None:
+        self.machine = StateMachine(self.sensor.machine, ChannelState(self.machine.state.rate_hz))
+
+    def _answer(self, model: Model, reading: Reading, prediction: Prediction | None) -> Answer | None:
+        """Adds the window's distance from the baseline, as this model sees both. None means too few samples."""
+        assert self._condition
+        if not self._condition.is_running or model.name in self._mismatches[reading.frame.in_g]:
+            return declined(model)
+        if not prediction:
+            return declined(model) if model.name in reading.windows else None
+        state, key = self.machine.state, self._signature_keys[model.name]
+        known = state.signatures.get(key) or state.signatures.setdefault(key, BaselineSignatures())
+        if not state.baseline.is_learned:
+            if isinstance(reading.measured, Measurement) and not reading.measured.clips:
+                known.learn(prediction.signature_db)
+        elif known.likeness:
+            return prediction.answer | {"distance": round(known.likeness.distance(prediction.signature_db), 2)}
+        return prediction.answer

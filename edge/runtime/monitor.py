@@ -1,111 +1,130 @@
-"""Turns one channel's blocks into readings: one for each second, or for each snapshot. Does no I/O."""
+"""The public way to monitor a machine from Python."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import time
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from edgebear.arrays import Floats
-from edgebear.dsp import quality
-from edgebear.dsp.windows import LatestWindow
+from edgebear.config.plant import Plant, Sensor
+from edgebear.config.plant_file import from_keywords
 from edgebear.errors import EdgebearError
-from edgebear.health.judge import Condition, Judge
-from edgebear.inference.bundle import Bundle
-from edgebear.recording import Block, rates_agree
+from edgebear.inference.model import Model
+from edgebear.recording import MOST_CHANNELS, Block
+from edgebear.runtime.commands import Acknowledge, Relearn, carry_out
+from edgebear.runtime.pipeline import Pipeline, Work, utc_now
+from edgebear.runtime.sensor import SensorMonitor
+from edgebear.runtime.setup import RECORDINGS, SensorProfile, check, load_models, state_limit_bytes
+from edgebear.storage.database import Database
+from edgebear.verdict import Verdict
 
-
-@dataclass(frozen=True)
-class Reading:
-    """All of a verdict but what the networks say."""
-
-    channel: str
-    offset_s: float
-    condition: Condition
-    is_learning: bool = True
-    samples: Floats | None = None
-    stands_alone: bool = False
-    windows_g: dict[str, Floats] = field(default_factory=dict)
-    """By model. One that lacks samples is neither here nor in `unfit`."""
-    unfit: dict[str, str | None] = field(default_factory=dict)
-    """The models that must not be shown this signal, each with why, unless the condition says."""
+BATCH_READINGS = 32
+# A Monitor is given its samples and returns its verdicts, so it has no device and no outputs.
+OPTIONS = [
+    each.name
+    for each in (*fields(Sensor), *fields(Plant))
+    if each.metadata
+    and not each.metadata["option"].output
+    and each.name not in ("device", "rate", "format", "interleaved", "baud", "seed")
+]
 
 
 class Monitor:
-    def __init__(self, channel: str, judge: Judge, bundles: Sequence[Bundle]) -> None:
-        self._channel, self.judge = channel, judge
-        self._rate_hz, self._in_g = judge.memory.rate_hz, judge.memory.in_g
-        self._bundles = {bundle.manifest.name: bundle for bundle in bundles}
-        self._windows: dict[str, LatestWindow] = {}
-        self._served: set[str] = set()
-        self._pending: Floats = np.empty(0, np.float32)
-        self._pending_start = 0
-        self._has_gap = False
-        self._condition: Condition | None = None
+    """A Monitor judges one sensor's samples as they come, with the pipeline that `edgebear run` uses.
 
-    def feed(self, block: Block) -> Iterator[Reading]:
-        signal = block.signal
-        if not rates_agree(signal.rate_hz, self._rate_hz) or signal.in_g != self._in_g:
+    It takes `run`'s options by their names, such as `unit="g"`, `rpm=1480`, `bearing="6309"`, `learn="24h"` and
+    `state="pump7"`. `models` may hold names, folders, or models from `edgebear.load`. With `interval`, each push
+    is one snapshot. Call it from one thread at a time.
+    """
+
+    def __init__(self, rate: float, **options: Any) -> None:
+        given = options.pop("models", options.pop("model", None))
+        given = [given] if isinstance(given, str | Path | Model) else given
+        named = given and [str(each) for each in given if not isinstance(each, Model)]
+        plant = from_keywords(options, OPTIONS, device="monitor", rate=rate, models=named)
+        (setup,) = check(plant)
+        self._signal, self._rate_hz = setup.signal, setup.signal.rate_of("the signal", None)
+        models = [*load_models(plant, [setup])[0], *(each for each in given or () if isinstance(each, Model))]
+        state_name = setup.sensor.name or RECORDINGS
+        profile = SensorProfile(setup.name, state_name, setup.machine, models, given is not None, setup.signal.scale)
+        self._pipeline = Pipeline(Database(Path(plant.state) if plant.state else None, state_limit_bytes(plant)))
+        self._sensor = SensorMonitor(profile, self._pipeline.database)
+        self._rows, self._pushes, self._is_closed = 0, 0, False
+        self.notices: list[str] = []
+        """These say what cannot be done with this signal, each once."""
+
+    def push(self, samples: ArrayLike) -> list[Verdict]:
+        """Takes one channel, or `[channels, samples]`, and returns a verdict for each second that they complete."""
+        self._require_open()
+        rows = self._rows_of(samples)
+        block = Block(self._signal.recording("the signal", {str(n): row for n, row in enumerate(rows, 1)}, None))
+        if interval_s := self._signal.interval_s:
+            first_sample, covers_s = (
+                round(self._pushes * interval_s * self._rate_hz),
+                max(interval_s, block.signal.duration_s),
+            )
+            block = replace(block, first_sample=first_sample, snapshot_covers_s=covers_s)
+        work = self._sensor.take(block)
+        self._rows, self._pushes = len(rows), self._pushes + 1
+        return self._judge(work)
+
+    def acknowledge(self) -> None:
+        """Marks the standing alarms as seen. It clears none of them."""
+        self._require_open()
+        carry_out(Acknowledge(self._sensor.profile.name), [self._sensor], self._pipeline, time.monotonic())
+
+    def relearn(self) -> None:
+        """Forgets the baseline and the alarms of the channels pushed so far, as after a repair."""
+        self._require_open()
+        carry_out(Relearn(self._sensor.profile.name), [self._sensor], self._pipeline, time.monotonic())
+
+    def close(self) -> list[Verdict]:
+        """Stores the state. It returns a last verdict where one is due, as for a signal of under a second."""
+        if self._is_closed:
+            return []
+        self._is_closed = True
+        try:
+            verdicts = self._judge(self._sensor.finish())
+            self._pipeline.history.write(tails=self._sensor.tails())
+        finally:
+            self._pipeline.database.close()
+        return verdicts
+
+    def __enter__(self) -> "Monitor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _judge(self, work: Sequence[Work]) -> list[Verdict]:
+        verdicts = []
+        for first in range(0, len(work), BATCH_READINGS):
+            for result in self._pipeline.process(work[first : first + BATCH_READINGS], utc_now(), time.monotonic()):
+                verdicts.append(result.verdict)
+                for notice in result.notices:
+                    if notice not in self.notices:
+                        self.notices.append(notice)
+        return verdicts
+
+    def _rows_of(self, samples: ArrayLike) -> Any:
+        try:
+            rows = np.atleast_2d(samples)
+        except ValueError as error:
+            raise EdgebearError("The channels have different lengths. Push the same time of each.") from error
+        if rows.dtype.kind not in "fiu":
+            raise EdgebearError(f"The samples are of type {rows.dtype}. Push real numbers.")
+        if rows.ndim > 2 or not 0 < len(rows) <= MOST_CHANNELS:
             raise EdgebearError(
-                f"Channel {self._channel} comes {_describe(signal.rate_hz, signal.in_g)}, but its normal was learned "
-                f"{_describe(self._rate_hz, self._in_g)}. Keep to one sensor, or start anew with `edgebear reset`."
+                f"The samples are shaped {rows.shape}. Push one channel, or [channels, samples] with up to "
+                f"{MOST_CHANNELS} channels."
             )
-        samples = signal.samples[signal.channels.index(self._channel)]
-        first_sample = round(block.first_sample * self._rate_hz / signal.rate_hz)
-        if block.lost_samples or block.snapshot_covers_s:
-            self._windows.clear()
-            self._pending, self._pending_start = self._pending[:0], first_sample
-        if block.snapshot_covers_s:
-            condition = self.judge.judge(samples, block.snapshot_covers_s, is_snapshot=True)
-            yield self._read(samples, condition, first_sample, last=True)
-            return
-        self._has_gap |= bool(block.lost_samples)
-        self._pending, second = np.concatenate([self._pending, samples]), round(self._rate_hz)
-        while len(self._pending) >= second:
-            samples, self._pending = self._pending[:second], self._pending[second:]
-            self._pending_start += second
-            condition = self.judge.refuse("samples were lost") if self._has_gap else self.judge.judge(samples, 1)
-            self._has_gap = False
-            yield self._read(samples, condition, self._pending_start, last=False)
+        if self._rows not in (0, len(rows)):
+            raise EdgebearError(f"The first push had {self._rows} channel(s), and this one has {len(rows)}.")
+        return rows
 
-    def refuse(self, flaw: str) -> Reading:
-        """For when no whole second comes."""
-        return self._read(self._pending[:0], self.judge.refuse(flaw), self._pending_start, last=False)
-
-    def finish(self) -> Iterator[Reading]:
-        """A last part of a second gets a reading only if it is the channel's first, or gives some model its first."""
-        samples, unserved, condition = self._pending, self._bundles.keys() - self._served, self._condition
-        end = self._pending_start + len(samples)
-        if len(samples) and not condition:
-            yield self._read(
-                samples, self.judge.judge(samples, len(samples) / self._rate_hz, is_snapshot=True), end, True
-            )
-        elif condition and unserved and not quality.flaw(samples, self._rate_hz):
-            reading = self._read(samples, condition, end, last=True)
-            if unserved & self._served:
-                yield reading
-
-    def _read(self, samples: Floats, condition: Condition, at_sample: int, last: bool) -> Reading:
-        is_learning = not self.judge.memory.baseline.is_learned
-        reading = Reading(self._channel, round(at_sample / self._rate_hz, 6), condition, is_learning, samples, last)
-        if condition.status in ("stopped", "sensor_fault"):
-            self._windows.clear()
-            reading.unfit.update(dict.fromkeys(self._bundles))
-        for name, bundle in self._bundles.items():
-            if name in reading.unfit:
-                continue
-            if mismatch := bundle.mismatch(self._rate_hz, self._in_g):
-                reading.unfit[name] = mismatch
-                continue
-            if name not in self._windows:
-                self._windows[name] = LatestWindow(
-                    self._rate_hz, bundle.manifest.rate_hz, bundle.manifest.window_samples
-                )
-            if (window := self._windows[name].extend(samples, last)) is not None:
-                reading.windows_g[name] = window
-        self._served.update(reading.windows_g, reading.unfit)
-        self._condition = condition
-        return reading
-
-
-def _describe(rate_hz: float, in_g: bool) -> str:
-    return f"at {rate_hz:g} Hz {'in g' if in_g else 'with no scale'}"
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise EdgebearError("This Monitor is closed. Make a new one.")

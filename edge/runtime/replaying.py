@@ -1,34 +1,43 @@
-"""Runs a signal that is already in memory through all that `run` does, and keeps nothing."""
+"""Runs a signal that is already in memory through the pipeline, and keeps nothing."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 
 from edgebear.arrays import Floats
 from edgebear.config.machine import MachineOptions
 from edgebear.inference.model import Model
 from edgebear.recording import Block, Recording
-from edgebear.runtime.post import Post
-from edgebear.runtime.watching import Watcher
-from edgebear.sources import Source
-from edgebear.sources.acquisition import Feed
-from edgebear.storage.database import State
+from edgebear.runtime.pipeline import Pipeline, utc_now
+from edgebear.runtime.result import Result
+from edgebear.runtime.sensor import SensorMonitor
+from edgebear.runtime.setup import SensorProfile
+from edgebear.storage.database import Database
 from edgebear.verdict import Verdict
 
+BATCH_PIECES = 16
 
-class Replay(Source):
-    def __init__(
-        self, pieces: Iterable[Floats], rate_hz: float, interval_s: float | None = None, name: str = "replay"
-    ) -> None:
+
+class Replay:
+    def __init__(self, pieces: Iterable[Floats], rate_hz: float, interval_s: float | None = None) -> None:
         """The pieces are in g, and follow one another. With an interval they are snapshots."""
-        self.name, self._pieces, self._rate_hz, self._interval_s = name, pieces, rate_hz, interval_s
+        self._pieces, self._rate_hz, self._interval_s = pieces, rate_hz, interval_s
 
-    def blocks(self) -> Generator[Block, None, None]:
+    def verdicts(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Verdict]:
+        return (result.verdict for result in self.results(machine, models))
+
+    def results(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Result]:
+        with closing(Database(None)) as database:
+            pipeline, blocks = Pipeline(database), self._blocks()
+            sensor = SensorMonitor(SensorProfile("replay", "replay", machine, models), database)
+            while batch := list(islice(blocks, BATCH_PIECES)):
+                work = [each for block in batch for each in sensor.take(block)]
+                yield from pipeline.process(work, utc_now(), time.monotonic())
+            yield from pipeline.process(sensor.finish(), utc_now(), time.monotonic())
+
+    def _blocks(self) -> Iterator[Block]:
         first = 0
         for piece in self._pieces:
             yield Block(Recording(piece[None], self._rate_hz, ("x",)), first, snapshot_covers_s=self._interval_s)
             first += round(self._interval_s * self._rate_hz) if self._interval_s else len(piece)
-
-    def verdicts(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Verdict]:
-        with closing(State(None)) as state:
-            post = Post(self.name, Feed(self), models, machine, state, self.name)
-            yield from Watcher([post], state, gives_notices=False).verdicts()

@@ -17,24 +17,25 @@ from edgebear.sources.gaps import LossCounter
 BACKLOG_S = 30
 RETRY_S = 0.5
 MOST_TAKEN_VALUES = 1 << 20
-POURED_SPEED, POURED_LEAD_S = 2, 5  # how far ahead of the clock a pipe must be to be taken for a replay
+REPLAY_SPEED, REPLAY_LEAD_S = 2, 5  # how far ahead of the clock a pipe must be to be taken for a replay
+PACE_MEMORY_S = 0.5
 
 
-class Feed:
-    """A replay's, which is read as fast as the loop wants it."""
+class Acquisition:
+    """A replay is read as fast as the loop wants it."""
 
     is_live = False
     trouble: str | None = None
     lost_samples = 0
     last_sample_s: float | None = None
-    """On the monotonic clock."""
+    """It is on the monotonic clock."""
     _error: Exception | None = None
 
     def __init__(self, source: Source) -> None:
         self._blocks, self.is_over = source.blocks(), False
 
     def take(self, replay_blocks: int) -> list[Block]:
-        """Of a live sensor, what has come, up to about a second of it."""
+        """Returns a replay's next blocks, or up to about a second of what a live sensor has sent."""
         if self._error:
             raise self._error
         blocks: list[Block] = []
@@ -55,10 +56,29 @@ class Feed:
         pass
 
 
-class LiveFeed(Feed):
-    def __init__(self, reopen: Callable[[], Source], is_patient: bool) -> None:
-        """A sensor that has once worked is waited for whenever it fails. A patient feed waits from the start."""
-        self.is_live, self.is_over, self._reopen, self._is_patient = True, False, reopen, is_patient
+class Pace:
+    """Tells a recording that is poured through a pipe from a sensor that starts with a backlog."""
+
+    def __init__(self) -> None:
+        self.signal_s = self._waited_s = self._recent_signal_s = self._recent_waited_s = 0.0
+
+    def add(self, signal_s: float, waited_s: float) -> None:
+        waited_s *= bool(self.signal_s)  # the writer may take its time to start
+        fading = math.exp(-waited_s / PACE_MEMORY_S)
+        self.signal_s, self._waited_s = self.signal_s + signal_s, self._waited_s + waited_s
+        self._recent_signal_s = fading * self._recent_signal_s + signal_s
+        self._recent_waited_s = fading * self._recent_waited_s + waited_s
+
+    def is_replay(self, lead_s: float) -> bool:
+        """A replay has been fast since it began, and still is."""
+        is_ahead = self.signal_s > lead_s + REPLAY_SPEED * self._waited_s
+        return is_ahead and self._recent_signal_s > REPLAY_SPEED * self._recent_waited_s
+
+
+class LiveAcquisition(Acquisition):
+    def __init__(self, reopen: Callable[[], Source], wait_for_device: bool) -> None:
+        """A sensor that has once worked is waited for whenever it fails, and with `wait_for_device` from the start."""
+        self.is_live, self.is_over, self._reopen, self._wait_for_device = True, False, reopen, wait_for_device
         self._queue: deque[Block] = deque()
         self._changed, self._stopping = threading.Condition(), threading.Event()
         self._queued_s, self._position, self._dropped = 0.0, 0, 0
@@ -93,20 +113,23 @@ class LiveFeed(Feed):
             try:
                 source = self._reopen()
                 if not isinstance(source, LiveSource):
-                    raise EdgebearError(f"{source.name} is a recording now, and no sensor. Start edgebear again.")
+                    raise EdgebearError(f"{source.name} has become a recording. Start edgebear again.")
                 self._read(source)
                 self.trouble, error = "the sensor has gone", None
             except Exception as failure:  # whatever a driver raises, the sensor may yet come back
                 self.trouble, error = f"the sensor cannot be read: {failure}", failure
-            has_worked = self.last_sample_s is not None
-            is_final = not self.is_live or (isinstance(source, LiveSource) and not source.can_return)
-            if is_final or (error and not has_worked and not self._is_patient):
+            has_worked, can_return = (
+                self.last_sample_s is not None,
+                not isinstance(source, LiveSource) or source.can_return,
+            )
+            if not can_return or (not self._wait_for_device and (not self.is_live or (error and not has_worked))):
                 self._error = error
                 return
+            self.is_live = True
             self._stopping.wait(RETRY_S)
 
     def _read(self, source: LiveSource) -> None:
-        has_returned, first_s, signal_s = self.last_sample_s is not None, math.inf, 0.0
+        has_returned, pace, asked_s = self.last_sample_s is not None, Pace(), time.monotonic()
         try:
             with closing(source.blocks()) as blocks:
                 for block in blocks:
@@ -114,27 +137,27 @@ class LiveFeed(Feed):
                         return
                     now_s = time.monotonic()
                     if block.signal.duration_s:
-                        if has_returned and not signal_s:
+                        if has_returned and not pace.signal_s:
                             block = replace(block, lost_samples=max(block.lost_samples, 1))
-                        first_s, signal_s = min(first_s, now_s), signal_s + block.signal.duration_s
                         self.last_sample_s, self.trouble = now_s, None
-                    if source.is_pipe and signal_s > POURED_LEAD_S + POURED_SPEED * max(now_s - first_s, 0):
-                        self.is_live = False
+                    pace.add(block.signal.duration_s, now_s - asked_s)
+                    self.is_live = not (source.is_pipe and pace.is_replay(REPLAY_LEAD_S))
                     self._counter.add(block, now_s)
-                    self._put(*((now_s, source.jitter_s) if self.is_live else (math.inf, math.inf)))
+                    self._put(source, now_s if self.is_live else math.inf)
+                    asked_s = time.monotonic()
         finally:
-            self._put(math.inf, source.jitter_s if self.is_live else math.inf)
             # A short recording ends before it can get far ahead.
-            if source.is_pipe and not has_returned and signal_s > POURED_SPEED * (time.monotonic() - first_s) > 0:
-                self.is_live = False
+            self.is_live = not (source.is_pipe and not has_returned and pace.is_replay(0))
+            self._put(source, math.inf)
 
-    def _put(self, now_s: float, jitter_s: float) -> None:
-        for block in self._counter.release(now_s, jitter_s):
+    def _put(self, source: LiveSource, now_s: float) -> None:
+        """When the queue is full, a pipe's writer can be made to wait, and a sensor cannot."""
+        for block in self._counter.release(now_s, source.jitter_s if self.is_live else math.inf):
             count = block.signal.samples.shape[1]
             self.lost_samples += block.lost_samples
             self._position += block.lost_samples + count
             with self._changed:
-                while self._queued_s > BACKLOG_S and not self.is_live and not self._stopping.is_set():
+                while self._queued_s > BACKLOG_S and source.is_pipe and not self._stopping.is_set():
                     self._changed.wait(0.1)
                 if self._queued_s > BACKLOG_S:
                     self.lost_samples += count

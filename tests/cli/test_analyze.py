@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from formats import table_text
-from helpers import vibration, write_wav
+from helpers import judged, signal_of, vibration, write_wav
 from playwright.sync_api import sync_playwright
 
+from edgebear.config.plant import Plant, Sensor
+from edgebear.outputs.report.analysis import analyze
 from edgebear.sources.simulation import Machine, Simulation
 
 MACHINE = ("--rpm", 1797, "--bearing", 6205)
@@ -137,3 +139,51 @@ def test_a_short_series_is_judged_by_its_first_quarter(cli):
         write_wav(f"run/{number}.wav", vibration(0.2, 25_600, max(0, number - 16) / 20, seed=number), 25_600)
     finished = cli("analyze", "run", "--json")
     assert (finished.verdicts[0]["status"], finished.err.count("10 s apart")) == ("danger", 1)
+
+
+def test_a_file_that_goes_flat_says_that_the_sensor_failed_and_when(cli):
+    path = write_wav("a.wav", np.append(signal_of(30), np.zeros(80_000, np.float32)), 8000)
+    (verdict,) = cli("analyze", path, "--learn", "10s", "--json").verdicts
+    assert (verdict["status"], verdict["reasons"]) == ("sensor_fault", ["from 30 s to the end, the signal is flat"])
+
+
+def test_a_folder_whose_last_half_is_flat_says_so(cli):
+    Path("run").mkdir()
+    for number in range(24):
+        write_wav(f"run/{number}.wav", signal_of(1) * (number < 12), 8000)
+    printed = cli("analyze", "run", "--interval", "1d").out
+    assert "run 1: sensor_fault." in printed
+    assert "from snapshot 13 (12 days) to the end, the signal is flat" in printed
+
+
+def test_twelve_monthly_snapshots_that_end_loud_give_an_alarm(cli):
+    Path("run").mkdir()
+    for number, gain in enumerate([*[1] * 10, 5, 10]):
+        write_wav(f"run/{number}.wav", gain * vibration(1, 25_600, 0, seed=number), 25_600)
+    assert cli("analyze", "run", "--interval", "30d", "--json").verdicts[0]["status"] == "danger"
+
+
+def test_clipping_is_said_and_its_seconds_count_towards_the_levels(cli):
+    samples = np.append(signal_of(2), signal_of(8, gain_db=20).clip(-1, 1))
+    (verdict,) = cli("analyze", write_wav("a.wav", samples, 8000), "--json").verdicts
+    assert (verdict["status"], verdict["levels"]["rms_g"]) == ("sensor_fault", pytest.approx(samples.std(), rel=0.01))
+    assert verdict["reasons"][0].startswith("from 2 s to the end, the signal clips")
+
+
+def test_ten_seconds_in_zone_d_are_danger(cli):
+    samples = 15 / 11.037 * np.sin(2 * np.pi * 100.3 * np.arange(80_000) / 8000)
+    path = write_wav("a.wav", samples.astype(np.float32), 8000)
+    options = ("--unit", "g", "--iso-group", 2, "--support", "rigid", "--json")
+    assert cli("analyze", path, *options).verdicts[0]["status"] == "danger"
+
+
+def test_the_envelope_chart_is_of_the_seconds_that_gave_the_evidence(cli):
+    still = np.random.default_rng(0).normal(0, 0.001, 80_000).astype(np.float32)
+    samples = np.concatenate([signal_of(6, damage=0.2), still, signal_of(1)])
+    plant = Plant([Sensor(write_wav("a.wav", samples, 8000), unit="g", rpm=1797, bearing="6205")])
+    (channel,) = analyze(plant).channels
+    excerpt = channel.around_verdict
+    assert excerpt.end_s <= 6
+    np.testing.assert_array_equal(excerpt.samples, samples[round(8000 * excerpt.start_s) : round(8000 * excerpt.end_s)])
+    again = judged([excerpt.samples], 8000, rpm=1797, bearing=Machine.bearing)[1][-1]
+    assert again.fault == channel.verdict.fault

@@ -1,7 +1,8 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import copy_bundle, vibration, write_wav
+from helpers import copy_bundle, signal_of, vibration, write_wav
 
 from edgebear.inference.model import Model
 
@@ -68,3 +69,13 @@ def test_mistakes_get_one_line(cli, text, cause):
 
 def test_a_sensors_option_cannot_be_mixed_with_a_file(cli):
     assert "'rpm' belongs in each" in cli("run", "--config", "plant.toml", "--rpm", 1797).complaint
+
+
+def test_files_that_differ_only_in_their_suffix_have_their_own_baselines(cli):
+    write_wav("good.wav", signal_of(8), 8000)
+    np.save("good.npy", signal_of(8, gain_db=20))
+    sensors = (f"[[sensor]]\ndevice = 'good.{suffix}'\nrate = 8000\nlearn = '6s'\n" for suffix in ("wav", "npy"))
+    Path("plant.toml").write_text("state = 'state'\n" + "".join(sensors))
+    cli("run", "--config", "plant.toml")
+    verdicts = cli("run", "--config", "plant.toml", "--json").verdicts
+    assert {(each["sensor"], each["status"]) for each in verdicts} == {("good.wav", "ok"), ("good.npy", "ok")}

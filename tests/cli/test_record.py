@@ -11,9 +11,9 @@ from helpers import vibration
 
 from edgebear import readers
 from edgebear.config.signal import SignalOptions
-from edgebear.outputs.capture import Recorder
 from edgebear.readers import labels
 from edgebear.recording import Block, Recording
+from edgebear.storage.recorder import Recorder
 from edgebear.trainer.designs import DESIGNS
 from edgebear.trainer.own.data import OwnData
 
@@ -68,7 +68,7 @@ def test_snapshots_at_an_interval_make_a_run(cli):
 def test_no_file_spans_a_gap(tmp_path):
     recorder = Recorder(tmp_path, "a/../b", None, None, id)
     for first, lost in ((0, 0), (1000, 0), (2500, 500)):
-        recorder.hear(Block(Recording(SAMPLES[None, first : first + 1000], 8000, ("x",)), first, lost))
+        recorder.write(Block(Recording(SAMPLES[None, first : first + 1000], 8000, ("x",)), first, lost))
     recorder.close()
     assert [each.samples[0].tolist() for each in recorded(tmp_path)] == [
         SAMPLES[:2000].tolist(),

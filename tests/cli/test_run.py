@@ -13,11 +13,6 @@ import scipy.signal
 from helpers import copy_bundle, snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import readers
-from edgebear.config.machine import MachineOptions
-from edgebear.health.judge import Judge
-from edgebear.health.memory import Memory
-from edgebear.recording import Block, Recording
-from edgebear.runtime.monitor import Monitor
 
 KEYS = "schema sensor channel time offset_s status reasons levels fault remaining_life models backend latency_ms"
 DECLINED = {"familiar": False, "fault": None, "speed": None, "distance": None}
@@ -36,7 +31,7 @@ def test_the_simulated_life(cli):
     verdicts = finished.verdicts
     assert finished.err == "Back end: onnxruntime (no NVIDIA GPU was found).\n"
     assert [each["offset_s"] for each in verdicts] == list(range(1, 121))
-    assert list(verdicts[0]) == [*KEYS.split(), "limits", "simulated"]
+    assert list(verdicts[0]) == [*KEYS.split(), "limits", "simulated", "alarm", "findings"]
     stages = [(each["status"], each["fault"] and each["fault"]["location"]) for each in verdicts]
     assert [stage for stage, _ in groupby(stages)] == [
         ("learning", None),
@@ -83,7 +78,7 @@ def test_each_channel_has_its_own_verdicts(cli):
         "life_fraction": None,
         "distance": None,
     }
-    assert "--sensitivity" in unscaled["reasons"][-1]
+    assert "--sensitivity" in cli("run", *raw, "--model", "gmm-net-lite", stdin=counts).verdicts[0]["reasons"][-1]
 
 
 @pytest.mark.parametrize(("seconds", "answered"), [(3.0, [None, 2, 3]), (1.4, [None, 1.4])])
@@ -94,9 +89,11 @@ def test_a_model_that_lacks_samples_gives_null(cli, seconds, answered):
 
 
 def test_a_model_is_never_fed_a_band_that_the_sensor_lacks(cli):
-    (verdict,) = cli("run", "--device", write_wav("a.wav", vibration(1, 8000), 8000), "--json").verdicts
-    assert verdict["models"]["mtl-cnn-lite"] == DECLINED
-    assert "8,654 Hz or more" in verdict["reasons"][1]
+    path = write_wav("a.wav", vibration(3, 8000), 8000)
+    unasked = cli("run", "--device", path, "--json")
+    assert [each["models"]["mtl-cnn-lite"] for each in unasked.verdicts] == [DECLINED] * 3
+    assert (unasked.out.count("Hz or more"), unasked.err.count("8,654 Hz or more")) == (0, 1)
+    assert cli("run", "--device", path, "--model", "mtl-cnn-lite", "--json").out.count("8,654 Hz or more") == 3
 
 
 @pytest.mark.parametrize(("value", "reason"), [(1.0, "flat"), (np.nan, "NaN"), (1e38, "absurd")])
@@ -142,15 +139,6 @@ def test_a_file_shorter_than_a_second_gets_its_diagnosis(cli):
     (verdict,) = cli("run", "--device", path, "--rpm", 1797, "--bearing", 6205, "--json").verdicts
     assert (verdict["status"], verdict["fault"]["location"]) == ("warning", "outer_race")
     assert list(verdict["fault"]["evidence"][0]) == ["band_hz", "tone", "harmonics", "sidebands"]
-
-
-def test_a_gap_is_a_sensor_fault_for_one_verdict():
-    second = Recording(vibration(1, 25_600)[None], 25_600, ("x",))
-    monitor = Monitor("x", Judge(MachineOptions(), Memory(25_600, in_g=True)), [])
-    blocks = [Block(second, 0), Block(second, 99_000, lost_samples=73_400), Block(second, 124_600)]
-    conditions = [reading.condition for block in blocks for reading in monitor.feed(block)]
-    assert [each.status for each in conditions] == ["learning", "sensor_fault", "learning"]
-    assert conditions[1].reasons == ["samples were lost"]
 
 
 def test_a_pipe_gets_a_line_for_each_verdict(cli):
@@ -203,7 +191,7 @@ def test_a_reader_that_leaves_causes_no_complaint():
         ("--device sim --channel z", "no channel 'z'"),
         ("--device sim --unit mm", "Unknown unit"),
         ("--device sim --sensitivity 0", "above zero"),
-        ("--device sim --interval soon", "no duration"),
+        ("--device sim --interval soon", "not a valid duration"),
         ("--device sim --threads 0", "--threads"),
         ("--device sim --rpm 0", "--rpm is 0"),
         ("--device sim --rpm nan", "--rpm is nan"),

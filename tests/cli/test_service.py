@@ -122,8 +122,8 @@ def test_a_gpus_owner_is_not_pinned_to_the_cpu_unawares(cli, bare_gpu):
         ("--device sim --backend tensorrt", "needs an NVIDIA GPU"),
         ("--device sim --user nobody-at-all", "no user"),
         ("--device sim --model resnet", "Unknown model"),
-        ("--device sim --http x", "no address"),
-        ("--device sim --mqtt x", "no broker"),
+        ("--device sim --http x", "not a valid address"),
+        ("--device sim --mqtt x", "not a valid broker"),
     ],
 )
 def test_mistakes_get_one_line_and_no_file(cli, arguments, cause):

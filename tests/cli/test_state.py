@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from helpers import RATE_HZ, seconds_of, write_wav
 
-from edgebear.storage.database import State
+from edgebear.storage.database import Database
 
 
 def run(cli, name, seconds, *options):
@@ -23,13 +23,14 @@ def run(cli, name, seconds, *options):
 def test_learning_and_alarms_carry_on_across_restarts_until_a_reset(cli):
     assert run(cli, "monday", seconds_of(12), "--learn", "20s")[-1]["status"] == "learning"
     tuesday = run(cli, "tuesday", seconds_of(12, seed=1))
-    assert [each["status"] for each in tuesday] == ["learning"] * 8 + ["ok"] * 4
+    assert [each["status"] for each in tuesday] == ["learning"] * 7 + ["ok"] * 5
     assert tuesday[-1]["models"]["gmm-net-lite"]["distance"] < 1
     failing = run(cli, "wednesday", seconds_of(12, damage=0.3), "--rpm", 1797, "--bearing", 6205)[-1]
     assert (failing["status"], failing["fault"]["location"]) == ("danger", "outer_race")
 
     (resumed,) = run(cli, "thursday", seconds_of(1, damage=0.3))
-    assert all(resumed[key] == failing[key] for key in ("status", "reasons", "fault", "remaining_life"))
+    assert all(resumed[key] == failing[key] for key in ("status", "alarm", "fault", "findings"))
+    assert resumed["remaining_life"]
     assert resumed["models"]["gmm-net-lite"]["distance"] > 3
 
     assert "holds: recordings" in cli("reset", "--state", "state", "--sensor", "z").complaint
@@ -60,7 +61,7 @@ def newer():
     [
         (newer, "newer format"),
         (lambda: Path("state/state.sqlite").write_bytes(b"junk" * 999), "not a database"),
-        (lambda: State(Path("state")), "Another edgebear"),
+        (lambda: Database(Path("state")), "Another edgebear"),
     ],
 )
 def test_a_state_that_cannot_be_used_gets_one_line(cli, prepare, cause):
@@ -78,7 +79,15 @@ def test_an_alarm_that_was_heard_is_never_lost(tmp_path, ending, status):
         next(line for line in process.stdout if json.loads(line)["status"] == "warning")
         process.send_signal(ending)
         assert process.wait() == status
-    with closing(State(tmp_path)) as state:
-        memory = state.load(("sim", "x"))
-    assert memory.baseline.is_learned
-    assert memory.alarm.severity
+    with closing(Database(tmp_path)) as state:
+        stored_state = state.load(("sim", "x"))
+    assert stored_state.baseline.is_learned
+    assert stored_state.alarm.severity
+
+
+def test_a_signal_cut_into_files_gets_the_verdicts_of_the_whole(cli):
+    seconds, options = seconds_of(9) + seconds_of(12, damage=0.2), ("--learn", "6s", "--rpm", 1797, "--bearing", 6205)
+    whole = cli("run", "--device", write_wav("a.wav", np.concatenate(seconds), RATE_HZ), *options, "--json").verdicts
+    cut = [each for part in np.split(seconds, [3, 4, 11, 14]) for each in run(cli, "part", part, *options)]
+    keys = ("status", "reasons", "fault", "remaining_life")
+    assert [[each[key] for key in keys] for each in cut] == [[each[key] for key in keys] for each in whole]

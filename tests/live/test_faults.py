@@ -16,13 +16,13 @@ from helpers import write_wav
 from live import DAMAGED, DIAGNOSING, RATE_HZ, SOUND, eventually, free_port
 
 from edgebear import readers
-from edgebear.storage.database import RowKind, State
+from edgebear.storage.database import Database, RowKind
 
 LEARNING = (*DIAGNOSING, "--learn", "1s")
 
 
 def stored(folder, sensor="pump"):
-    with closing(State(folder)) as state:
+    with closing(Database(folder)) as state:
         return state.load((sensor, "1")), state.history(None, None, RowKind.ALARM, None, 10_000)
 
 
@@ -45,11 +45,11 @@ def test_sigkill_at_random_moments(running, tmp_path):
         run.stop("kill")
         pairs = zip(run.verdicts, run.verdicts[1:], strict=False)
         heard += [(now["time"], now["offset_s"]) for was, now in pairs if was["status"] == "ok" != now["status"]]
-        memory, alarms = stored(tmp_path / "state", "recordings")
+        stored_state, alarms = stored(tmp_path / "state", "recordings")
         assert set(heard) <= {(each["time"], each["offset_s"]) for each in alarms}
-        loudest_db = loudest_db or memory.baseline.loudest_db
-        assert memory.baseline.is_learned
-        assert memory.baseline.loudest_db == loudest_db
+        loudest_db = loudest_db or str(stored_state.baseline.loudest_db)
+        assert stored_state.baseline.is_learned
+        assert str(stored_state.baseline.loudest_db) == loudest_db
     assert len(heard) >= 3
 
 
@@ -65,8 +65,8 @@ def test_a_full_disk_stops_no_monitoring_and_the_alarm_is_stored_once_there_is_r
     resource.prlimit(run.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     run.until(test=lambda verdict: "cannot be stored" not in verdict["reasons"][-1])
     run.stop("kill")
-    memory, alarms = stored(tmp_path / "state")
-    assert memory.baseline.is_learned
+    stored_state, alarms = stored(tmp_path / "state")
+    assert stored_state.baseline.is_learned
     assert alarms[-1]["time"] == alarm["time"]
 
 
@@ -150,7 +150,7 @@ GraphRunner.run = lambda self, windows: {failure} if os.path.exists(broken) else
 
 
 def test_the_state_keeps_to_its_limit_and_keeps_the_alarms(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("edgebear.runtime.journal.ROUTINE_EVERY_S", 0)
+    monkeypatch.setattr("edgebear.storage.history.ROUTINE_EVERY_S", 0)
     cycle = np.concatenate([np.tile(SOUND, 40), np.tile(8 * SOUND, 3)])
     options = (
         "--learn",
@@ -166,7 +166,7 @@ def test_the_state_keeps_to_its_limit_and_keeps_the_alarms(cli, tmp_path, monkey
     )
     changes = cli("run", "--device", write_wav("a.wav", np.tile(cycle, 10), RATE_HZ), *options).verdicts
     assert sum(path.stat().st_size for path in (tmp_path / "state").rglob("*") if path.is_file()) < 2e6
-    with closing(State(tmp_path / "state")) as state:
+    with closing(Database(tmp_path / "state")) as state:
         rows = state.history(None, None, RowKind.ROUTINE, None, 10_000)
     assert 300 < len(rows) < 1000
     assert [each["offset_s"] for each in rows if "previous_status" in each][::-1] == [

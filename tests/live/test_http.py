@@ -3,18 +3,16 @@ import os
 import re
 import socket
 import subprocess
-from contextlib import closing
+from contextlib import ExitStack, closing
 from types import SimpleNamespace
 
 import pytest
 import requests
-from live import DAMAGED, RATE_HZ, SOUND, Running, Writer, eventually, free_port
+from live import DAMAGED, RATE_HZ, SOUND, Running, Writer, empty_view, eventually, free_port
 from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from edgebear.outputs.http.server import Server
-from edgebear.runtime.watching import Watcher
-from edgebear.storage.database import State
 
 NAME = '<img src=x onerror="document.title=1">/pump #7'
 TOKEN = "a token of one's own"
@@ -164,8 +162,8 @@ def test_a_token_guards_every_route(running, tmp_path):
     [
         ("0.0.0.0:8080", "", "needs a token"),
         ("[::]:8080", "short", "needs a token"),
-        ("99999", "", "no address"),
-        (":80", "", "no address"),
+        ("99999", "", "not a valid address"),
+        (":80", "", "not a valid address"),
     ],
 )
 def test_an_address_that_may_not_be_served_is_refused(cli, monkeypatch, address, token, cause):
@@ -186,8 +184,8 @@ def test_with_a_certificate_it_serves_over_tls(running, cli, program, monkeypatc
 
 
 def test_answers_do_not_wait_for_an_acknowledgement():
-    port, state = free_port(), State(None)
-    with closing(state), closing(Server(str(port), Watcher([], state))) as server, requests.Session() as session:
+    port = free_port()
+    with closing(Server(str(port), empty_view())) as server, requests.Session() as session:
         eventually(lambda: session.get(f"http://127.0.0.1:{port}/healthz"))
         (connection,) = server._server.server_state.connections
         assert connection.transport.get_extra_info("socket").getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
@@ -196,3 +194,14 @@ def test_answers_do_not_wait_for_an_acknowledgement():
 def test_a_port_that_is_taken_is_named(cli):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in cli("run", "--device", "sim", "--http", taken.getsockname()[1]).complaint
+
+
+def test_idle_connections_crowd_nobody_out():
+    port = free_port()
+    with closing(Server(str(port), empty_view())) as server, ExitStack() as idle:
+        for _ in range(150):
+            idle.enter_context(socket.create_connection(("127.0.0.1", port)))
+        assert [requests.get(f"http://127.0.0.1:{port}/{path}").status_code for path in ("healthz", "metrics")] == [
+            200
+        ] * 2
+        assert len(server._server.server_state.connections) <= 101

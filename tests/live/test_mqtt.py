@@ -9,12 +9,10 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from live import DAMAGED, DIAGNOSING, eventually, free_port
+from live import DAMAGED, DIAGNOSING, empty_view, eventually, free_port
 from paho.mqtt.client import CallbackAPIVersion, Client
 
 from edgebear.outputs.mqtt import Publisher
-from edgebear.runtime.watching import Watcher
-from edgebear.storage.database import State
 
 
 class Broker:
@@ -140,7 +138,7 @@ def test_a_broker_that_is_not_trusted_or_refuses_is_named_once(broker, cli, monk
     "url", ["127.0.0.1", "http://127.0.0.1:1", "mqtt://", "mqtt://127.0.0.1:x", "mqtt://127.0.0.1/a/#"]
 )
 def test_what_is_no_broker(cli, url):
-    assert "is no broker" in cli("run", "--device", "sim", "--mqtt", url).complaint
+    assert "is not a valid broker" in cli("run", "--device", "sim", "--mqtt", url).complaint
 
 
 def test_a_password_in_the_address_is_refused_and_not_repeated(cli):
@@ -153,7 +151,7 @@ def test_a_new_connection_replaces_a_lost_one_so_that_its_will_comes_first(broke
     for name, value in broker.login.items():
         monkeypatch.setenv(name, value)
     heard = broker.listen("crew")
-    with closing(State(None)) as state, closing(Publisher(broker.url, Watcher([], state))) as publisher:
+    with closing(Publisher(broker.url, empty_view())) as publisher:
         eventually(lambda: heard)
         # With its socket still open here, the broker does not learn that the connection is lost.
         with closing(socket.socket(fileno=os.dup(publisher._client.socket().fileno()))):

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import requests
 from helpers import vibration
-from live import DAMAGED, DIAGNOSING, RATE_HZ, SOUND, adxl382, read_tree
+from live import DAMAGED, DIAGNOSING, RATE_HZ, SOUND, adxl382, free_port, read_tree
 
 
 def three_axes(samples_g, first):
@@ -102,3 +103,23 @@ def test_a_plants_sensors_are_served_together_though_one_is_absent(running, writ
     verdict = run.until("learning")
     assert (verdict["sensor"], verdict["channel"], list(verdict["models"])) == ("fan", "2", ["mtl-cnn"])
     assert Path(tmp_path / "home-state/edgebear/plant").is_dir()
+
+
+def test_a_backlog_in_a_fifo_does_not_hide_a_later_stall(running, fifo):
+    port = free_port()
+    run = running("--device", fifo, "--rate", RATE_HZ, "--learn", "1s", "--http", port)
+    with fifo.open("wb", buffering=0) as pipe:
+        pipe.write(np.tile(SOUND, 3).tobytes())
+        run.until("ok")
+        assert run.until("sensor_fault")["reasons"] == ["no samples come"]
+        assert requests.get(f"http://127.0.0.1:{port}/healthz").status_code == 503
+
+
+def test_a_plants_fifo_is_opened_again_after_a_writer_that_sent_one_block(running, writer, fifo, tmp_path):
+    (tmp_path / "plant.toml").write_text(f"[[sensor]]\ndevice = 'pump'\nrate = {RATE_HZ}")
+    run = running("--config", tmp_path / "plant.toml")
+    fifo.write_bytes(SOUND.tobytes())
+    run.until("learning")
+    assert run.until("sensor_fault")["reasons"] == ["the sensor has gone"]
+    writer(fifo)
+    run.until("learning")

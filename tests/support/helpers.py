@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import cache
 from itertools import groupby
 
 import numpy as np
@@ -10,10 +11,9 @@ from scipy.io import wavfile
 
 from edgebear.config.machine import MachineOptions
 from edgebear.config.models import SHIPPED
-from edgebear.health.judge import Judge
-from edgebear.health.memory import Memory
 from edgebear.inference.bundle import Bundle
-from edgebear.sources.simulation import STEADY, Machine, Simulation
+from edgebear.runtime.replaying import Replay
+from edgebear.sources.simulation import STEADY, Duty, Machine, Simulation
 
 RATE_HZ = 25_600
 
@@ -27,14 +27,15 @@ def seconds_of(count, damage=0, duty=STEADY, roughness_db=0, machine=None, seed=
     return [simulation.advance(RATE_HZ, damage, duty, roughness_db) for _ in range(count)]
 
 
-def judged(seconds, rate_hz=RATE_HZ, **options):
-    judge = Judge(MachineOptions(**options), Memory(rate_hz, in_g=True))
-    return judge, [judge.judge(second, 1) for second in seconds]
+def judged(seconds, rate_hz=RATE_HZ, interval_s=None, **options):
+    """The pipeline's results, and their verdicts."""
+    results = list(Replay(seconds, rate_hz, interval_s).results(MachineOptions(**options)))
+    return results, [each.verdict for each in results]
 
 
-def statuses(conditions):
+def statuses(verdicts):
     """In order, without repeats."""
-    return [status for status, _ in groupby(each.status for each in conditions)]
+    return [status for status, _ in groupby(each.status for each in verdicts)]
 
 
 def write_wav(path, samples, rate_hz):
@@ -72,3 +73,22 @@ def edit_manifest(folder, change):
     fields = json.loads((folder / "manifest.json").read_text())
     change(fields)
     (folder / "manifest.json").write_text(json.dumps(fields))
+
+
+@cache
+def machine_seconds(damage=0, gain_db=0, speed=1, rate_hz=8000):
+    """Sixteen seconds of one state of the simulated machine, as rows."""
+    samples = Simulation(Machine(), rate_hz, 0).advance(16 * rate_hz, damage, Duty(speed))
+    return (samples * np.float32(10 ** (gain_db / 20))).reshape(16, rate_hz)
+
+
+def signal_of(seconds, **state):
+    return machine_seconds(**state).take(range(seconds), axis=0, mode="wrap").ravel()
+
+
+def neighbour(seconds, gain_db, rate_hz=8000):
+    """The tones of another machine, so much louder than the simulated one is when healthy."""
+    time_s = np.arange(seconds * rate_hz) / rate_hz
+    shaking = np.sin(2 * np.pi * 49.3 * time_s) + np.sin(2 * np.pi * 611 * time_s)
+    shaking += np.random.default_rng(0).normal(0, 0.1, len(time_s))
+    return (shaking * machine_seconds().std() * 10 ** (gain_db / 20)).astype(np.float32)

@@ -14,6 +14,11 @@ from pathlib import Path
 import numpy as np
 from helpers import vibration
 
+from edgebear.runtime.loop import Loop
+from edgebear.runtime.pipeline import Pipeline
+from edgebear.runtime.view import PlantView
+from edgebear.storage.database import Database
+
 RATE_HZ = 12_000
 SOUND, DAMAGED = (vibration(4, RATE_HZ, damage) for damage in (0, 0.2))
 DIAGNOSING = ("--rate", RATE_HZ, "--rpm", 1797, "--bearing", 6205, "--model", "mtl-cnn-lite")
@@ -138,3 +143,8 @@ def adxl382():
         in_accel_sampling_frequency=16000,
         in_accel_sampling_frequency_available="16000 32000 64000",
     )
+
+
+def empty_view():
+    """What an output is given, of a plant with no sensors."""
+    return PlantView(Loop([], Pipeline(Database(None))))

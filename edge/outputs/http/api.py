@@ -1,6 +1,5 @@
 """The routes."""
 
-import time
 from importlib.metadata import version
 from importlib.resources import files
 from typing import Annotated
@@ -14,11 +13,8 @@ from edgebear.errors import EdgebearError
 from edgebear.outputs.http import charts, predicting
 from edgebear.outputs.http.access import guard
 from edgebear.outputs.http.metrics import Metrics
-from edgebear.runtime.channel import Channel
-from edgebear.runtime.post import Post
-from edgebear.runtime.watching import Watcher
+from edgebear.runtime.view import PlantView
 from edgebear.storage.database import RowKind
-from edgebear.storage.waveforms import FOLDER, NAME_PATTERN
 from edgebear.verdict import Verdict
 
 STALE_S = 10
@@ -33,28 +29,17 @@ MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
 PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:", "X-Content-Type-Options": "nosniff"}
 
 
-def make_app(watcher: Watcher, token: str | None, host: str) -> FastAPI:
+def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
     # FastAPI's own pages would load their scripts from the internet, and its description would skip the guard.
     app = FastAPI(title="edgebear", version=version("edgebear"), openapi_url=None, dependencies=[guard(token, host)])
-    app.include_router(predicting.router(watcher))
-    metrics = Metrics(watcher)
-
-    def find(sensor: str, channel: str) -> tuple[Post, Channel]:
-        for post in watcher.posts:
-            if post.name == sensor and channel in post.channels:
-                return post, post.channels[channel]
-        raise HTTPException(404, "There is no such sensor and channel. /v1/verdicts lists them.")
+    app.include_router(predicting.router(view))
+    metrics = Metrics(view)
 
     @app.get("/v1/verdicts", responses={200: {"model": list[Verdict]}})
     def verdicts() -> Response:
         """Each channel's latest verdict, with its `age_s`."""
-        channels = [channel for post in watcher.posts for channel in post.channels.values()]
         return predicting.as_json(
-            [
-                vars(each.verdict) | {"age_s": round(time.monotonic() - each.verdict_at_s, 1)}
-                for each in channels
-                if each.verdict
-            ]
+            [vars(each.result.verdict) | {"age_s": round(each.age_s, 1)} for each in view.latest()]
         )
 
     @app.get("/v1/history", responses={200: {"model": list[Verdict]}})
@@ -66,29 +51,29 @@ def make_app(watcher: Watcher, token: str | None, host: str) -> FastAPI:
         limit: Annotated[int, Query(gt=0, le=MOST_ROWS)] = 100,
     ) -> Response:
         """A verdict from each minute and at each change of status, the latest first. `before` takes an `id`."""
-        sensor = next((post.state_name for post in watcher.posts if post.name == sensor), sensor)
         least = RowKind.CHANGE if changes else RowKind.ROUTINE
-        return predicting.as_json(watcher.journal.history(sensor, channel, least, before, limit))
+        return predicting.as_json(view.history(sensor, channel, least, before, limit))
 
     @app.get("/v1/charts", response_class=HTMLResponse)
     def chart(sensor: str, channel: str) -> Response:
         """What the status page shows: the trend, the spectrum and the envelope spectrum, as HTML figures."""
-        _, found = find(sensor, channel)
-        history = watcher.journal.history(*found.key, RowKind.ROUTINE, None, charts.TREND_ROWS)
-        return HTMLResponse("".join(each.html() for each in charts.of(found, history)), headers=PAGE_HEADERS)
+        results = {(each.result.verdict.sensor, each.result.verdict.channel): each.result for each in view.latest()}
+        if not (result := results.get((sensor, channel))):
+            raise HTTPException(404, "There is no such sensor and channel. /v1/verdicts lists them.")
+        history = view.history(sensor, channel, RowKind.ROUTINE, None, charts.TREND_ROWS)
+        return HTMLResponse("".join(each.html() for each in charts.of(result, history)), headers=PAGE_HEADERS)
 
     @app.get("/v1/waveforms/{name}", response_class=FileResponse)
     def waveform(name: str) -> Response:
         """The WAV file that an alarm's row of history names."""
-        path = watcher.state.folder and watcher.state.folder / FOLDER / name
-        if not path or not NAME_PATTERN.fullmatch(name) or not path.is_file():
+        if not (path := view.waveform(name)):
             raise HTTPException(404, "No such waveform is kept.")
         return FileResponse(path, media_type="audio/wav")
 
     @app.get("/healthz", responses={503: {"description": "With the `problems`."}})
     def healthz() -> Response:
-        """Whether edgebear and its sensors work. A machine's alarm is no problem of theirs."""
-        problems = _problems(watcher)
+        """Whether edgebear and its sensors work. Machine alarms do not affect it."""
+        problems = _problems(view)
         return JSONResponse({"ok": not problems, "problems": problems}, 503 if problems else 200)
 
     @app.get("/metrics", response_class=Response)
@@ -107,14 +92,13 @@ def make_app(watcher: Watcher, token: str | None, host: str) -> FastAPI:
     return app
 
 
-def _problems(watcher: Watcher) -> list[str]:
-    problems = [failure for _, failure in watcher.failures.values()] + [*filter(None, [watcher.journal.trouble])]
-    if time.monotonic() - watcher.turned_at_s > STALE_S:
+def _problems(view: PlantView) -> list[str]:
+    problems = [each.reason for each in view.backend_failures.values()] + [*filter(None, [view.storage_trouble])]
+    if view.last_turn_age_s > STALE_S:
         problems.append("the monitoring loop has stalled")
-    for post in watcher.posts:
-        for verdict in filter(None, (channel.verdict for channel in post.channels.values())):
-            if verdict.status == "sensor_fault" and verdict.reasons[0] not in problems:
-                problems.append(f"{verdict.sensor} {verdict.channel}: {verdict.reasons[0]}")
+    for verdict in (each.result.verdict for each in view.latest()):
+        if verdict.status == "sensor_fault" and verdict.reasons[0] not in problems:
+            problems.append(f"{verdict.sensor} {verdict.channel}: {verdict.reasons[0]}")
     return problems
 
 

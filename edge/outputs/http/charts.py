@@ -8,15 +8,13 @@ import numpy as np
 from edgebear.dsp.spectrum import Spectrum
 from edgebear.outputs.charts import figures
 from edgebear.outputs.charts.drawing import Axis, Chart
-from edgebear.runtime.channel import Channel
+from edgebear.runtime.result import Result
 
 TREND_ROWS = 1440
 
 
-def of(channel: Channel, history: list[dict[str, Any]]) -> Iterator[Chart]:
-    verdict, recent = channel.verdict, channel.recent
-    if not verdict:
-        return
+def of(result: Result, history: list[dict[str, Any]]) -> Iterator[Chart]:
+    verdict, recent = result.verdict, result.recent
     trend = [(row["time"], row["levels"]["rms_g"], (row["limits"] or {}).get("headroom_db")) for row in history[::-1]]
     trend.append((verdict.time, verdict.levels.rms_g, verdict.limits and verdict.limits.headroom_db))
     times, rms_g, headroom_db = zip(*trend, strict=True)
@@ -27,7 +25,7 @@ def of(channel: Channel, history: list[dict[str, Any]]) -> Iterator[Chart]:
         yield figures.rms_trend(across, "UTC", rows, rms_g, verdict.limits)
     if verdict.limits:
         yield figures.headroom_trend(across, "UTC", rows, headroom_db)
-    if channel.monitor and sum(map(len, recent)) >= figures.FEWEST_SAMPLES:
-        memory = channel.monitor.judge.memory
-        yield figures.spectrum(Spectrum.of(recent[-1], memory.rate_hz), memory.in_g)
-        yield figures.envelope(np.concatenate(recent), memory.rate_hz, channel.machine, verdict.fault)
+    if recent and len(recent.pieces[-1]) >= figures.FEWEST_SAMPLES:
+        yield figures.spectrum(Spectrum.of(recent.pieces[-1], recent.rate_hz), recent.in_g)
+        shown = result.diagnosed or recent
+        yield figures.envelope(shown.samples, shown.rate_hz, result.machine, verdict.fault)

@@ -1,13 +1,12 @@
 """What Prometheus scrapes."""
 
-import time
 from collections.abc import Iterator
 from typing import get_args
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from edgebear.runtime.watching import Watcher
+from edgebear.runtime.view import PlantView
 from edgebear.verdict import Status
 
 LEVELS = {
@@ -15,21 +14,21 @@ LEVELS = {
     "peak_g": "Peak acceleration",
     "crest_factor": "Peak over RMS",
     "kurtosis": "3 for Gaussian noise",
-    "velocity_rms_mm_s": "RMS velocity over 10-1,000 Hz",
+    "velocity_rms_mm_s": "RMS velocity up to 1,000 Hz",
 }
 
 
 class Metrics(Collector):
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
+    def __init__(self, view: PlantView) -> None:
+        self._view = view
 
     def collect(self) -> Iterator[Metric]:
         yield from self._of_channels()
         yield from self._of_sensors()
-        failures = self._watcher.failures
+        failures = self._view.backend_failures
         yield GaugeMetricFamily("edgebear_failing_models", "Models whose back end fails", len(failures))
         yield GaugeMetricFamily(
-            "edgebear_state_failing", "1 while nothing can be stored", bool(self._watcher.journal.trouble)
+            "edgebear_state_failing", "1 while nothing can be stored", bool(self._view.storage_trouble)
         )
 
     def _of_channels(self) -> Iterator[Metric]:
@@ -40,24 +39,22 @@ class Metrics(Collector):
         status = gauge("status", "1 for the present status", "status")
         latency = gauge("latency_seconds", "Of the features and networks, for the last batch")
         life = gauge("remaining_life_seconds", "The median, and the ends of its 80% interval", "estimate")
-        for post in self._watcher.posts:
-            for verdict in filter(None, (channel.verdict for channel in post.channels.values())):
-                labels = verdict.sensor, verdict.channel
-                for name, family in levels.items():
-                    if (level := getattr(verdict.levels, name)) is not None:
-                        family.add_metric(labels, level)
-                for each in get_args(Status):
-                    status.add_metric((*labels, each), each == verdict.status)
-                latency.add_metric(labels, verdict.latency_ms / 1000)
-                for name, life_s in vars(verdict.remaining_life).items() if verdict.remaining_life else ():
-                    life.add_metric((*labels, name.removesuffix("_s")), life_s)
+        for verdict in (each.result.verdict for each in self._view.latest()):
+            labels = verdict.sensor, verdict.channel
+            for name, family in levels.items():
+                if (level := getattr(verdict.levels, name)) is not None:
+                    family.add_metric(labels, level)
+            for each in get_args(Status):
+                status.add_metric((*labels, each), each == verdict.status)
+            latency.add_metric(labels, verdict.latency_ms / 1000)
+            for name, life_s in vars(verdict.remaining_life).items() if verdict.remaining_life else ():
+                life.add_metric((*labels, name.removesuffix("_s")), life_s)
         yield from (*levels.values(), status, latency, life)
 
     def _of_sensors(self) -> Iterator[Metric]:
         dropped = CounterMetricFamily("edgebear_dropped_samples", "Lost from each channel", labels=["sensor"])
         age = GaugeMetricFamily("edgebear_last_sample_age_seconds", "Since a sample came", labels=["sensor"])
-        for post in self._watcher.posts:
-            last_s = post.feed.last_sample_s
-            dropped.add_metric([post.name], post.feed.lost_samples)
-            age.add_metric([post.name], float("inf") if last_s is None else time.monotonic() - last_s)
+        for sensor in self._view.sensors():
+            dropped.add_metric([sensor.name], sensor.lost_samples)
+            age.add_metric([sensor.name], sensor.last_sample_age_s)
         yield from (dropped, age)

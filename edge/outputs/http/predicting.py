@@ -10,15 +10,12 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from edgebear.config.bearings import parse_bearing
-from edgebear.config.machine import MachineOptions
-from edgebear.config.units import G_PER_UNIT
 from edgebear.dsp.quality import LARGEST_SAMPLE
 from edgebear.errors import EdgebearError
 from edgebear.inference.model import require_window
 from edgebear.recording import HIGHEST_RATE_HZ, LOWEST_RATE_HZ
-from edgebear.runtime.replaying import Replay
-from edgebear.runtime.watching import Watcher
+from edgebear.runtime.monitor import Monitor
+from edgebear.runtime.view import PlantView
 from edgebear.verdict import Verdict
 
 MOST_BYTES, MOST_SAMPLES, LONGEST_S = 8_000_000, 300_000, 60
@@ -39,13 +36,13 @@ class PredictRequest(BaseModel):
     bearing: Annotated[str, Field(max_length=100)] | int | None = None
 
 
-def router(watcher: Watcher) -> APIRouter:
+def router(view: PlantView) -> APIRouter:
     routes, one_at_a_time, waiting = APIRouter(), asyncio.Lock(), 0
     body = {"required": True, "content": {"application/json": {"schema": PredictRequest.model_json_schema()}}}
 
     @routes.post("/v1/predict", openapi_extra={"requestBody": body}, responses={200: {"model": Verdict}})
     async def predict(request: Request) -> Response:
-        """The last verdict of these samples alone. It has no normal to judge by, and changes no sensor's."""
+        """The last verdict of these samples alone. It has no baseline to judge by, and changes no sensor's state."""
         nonlocal waiting
         if waiting >= MOST_WAITING:
             raise HTTPException(429, "Too many predictions are waiting.", {"Retry-After": "1"})
@@ -53,7 +50,7 @@ def router(watcher: Watcher) -> APIRouter:
         try:
             content = await asyncio.wait_for(_read(request), UPLOAD_S)
             async with one_at_a_time:  # so that clients cannot crowd out the sensors
-                return as_json(await run_in_threadpool(_judge, content, watcher))
+                return as_json(await run_in_threadpool(_judge, content, view))
         except asyncio.TimeoutError as error:
             raise HTTPException(408, f"The body took over {UPLOAD_S} s to arrive.") from error
         finally:
@@ -80,12 +77,12 @@ async def _read(request: Request) -> bytes:
             return bytes(content)
 
 
-def _judge(content: bytes, watcher: Watcher) -> Verdict:
+def _judge(content: bytes, view: PlantView) -> Verdict:
     try:
         signal = PredictRequest.model_validate_json(content)
     except ValidationError as error:
         raise RequestValidationError(error.errors(include_input=False)) from error
-    served, duration_s = {model.name: model for model in watcher.models}, len(signal.samples) / signal.rate_hz
+    served, duration_s = {model.name: model for model in view.models}, len(signal.samples) / signal.rate_hz
     try:
         if duration_s > LONGEST_S:
             raise EdgebearError(f"The samples last over {LONGEST_S} s. Send fewer.")
@@ -93,9 +90,9 @@ def _judge(content: bytes, watcher: Watcher) -> Verdict:
             raise EdgebearError(f"Not all of those models are served. Choose from {', '.join(served)}.")
         models = [served[name] for name in dict.fromkeys(served if signal.models is None else signal.models)]
         require_window("The signal", models, duration_s)
-        machine = MachineOptions(signal.rpm, None if signal.bearing is None else parse_bearing(str(signal.bearing)))
+        options = {"unit": signal.unit, "rpm": signal.rpm, "bearing": signal.bearing}
+        monitor = Monitor(signal.rate_hz, name="request", models=models, **options)
     except EdgebearError as error:
         raise HTTPException(422, str(error)) from error
-    samples_g = np.array(signal.samples, np.float32) * np.float32(G_PER_UNIT[signal.unit])
-    *_, last = Replay([samples_g], signal.rate_hz, name="request").verdicts(machine, models)
-    return last
+    with monitor:
+        return [*monitor.push(np.array(signal.samples, np.float32)), *monitor.close()][-1]

@@ -10,16 +10,16 @@ from edgebear.config.addresses import Address
 from edgebear.config.secrets import TOKEN, secret
 from edgebear.errors import EdgebearError
 from edgebear.outputs.http.api import make_app
-from edgebear.runtime.watching import Watcher
-from edgebear.verdict import Verdict
+from edgebear.outputs.http.connections import EvictingProtocol
+from edgebear.runtime.result import Result
+from edgebear.runtime.view import PlantView
 
 SHORTEST_TOKEN = 12
-MOST_CONNECTIONS = 100
 LAST_WAIT_S = 0.3
 
 
 class Server:
-    def __init__(self, setting: str, watcher: Watcher) -> None:
+    def __init__(self, setting: str, view: PlantView) -> None:
         address, token = Address.parse(setting), secret(TOKEN)
         if not address.is_loopback and len(token or "") < SHORTEST_TOKEN:
             raise EdgebearError(
@@ -34,11 +34,12 @@ class Server:
         # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(
-            make_app(watcher, token, address.host),
+            make_app(view, token, address.host),
             log_config=None,
             log_level="error",
             lifespan="off",
-            limit_concurrency=MOST_CONNECTIONS,
+            http=EvictingProtocol,
+            ws="none",
             ssl_certfile=os.environ.get("EDGEBEAR_HTTP_CERTIFICATE") or None,
             ssl_keyfile=os.environ.get("EDGEBEAR_HTTP_KEY") or None,
         )
@@ -51,7 +52,7 @@ class Server:
         self._thread = threading.Thread(target=self._server.run, args=([listener],), name="http", daemon=True)
         self._thread.start()
 
-    def send(self, verdict: Verdict) -> None:
+    def send(self, result: Result) -> None:
         pass
 
     def close(self) -> None:

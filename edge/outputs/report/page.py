@@ -38,15 +38,15 @@ def render(analysis: Analysis) -> str:
     )
 
 
-def _trends(finding: ChannelAnalysis) -> Iterator[Chart]:
-    moments, (unit_s, unit) = finding.moments, time_unit(finding.span_s)
-    if len(moments) < (2 if finding.is_series else SHORTEST_TREND_S):
+def _trends(channel: ChannelAnalysis) -> Iterator[Chart]:
+    moments, (unit_s, unit) = channel.moments, time_unit(channel.span_s)
+    if len(moments) < (2 if channel.is_series else SHORTEST_TREND_S):
         return
-    times, across = np.array([each.offset_s for each in moments]) / unit_s, Axis(0, finding.span_s / unit_s)
+    times, across = np.array([each.offset_s for each in moments]) / unit_s, Axis(0, channel.span_s / unit_s)
     charts = []
-    if finding.in_g:
+    if channel.in_g:
         charts.append(
-            figures.rms_trend(across, unit, times, [each.levels.rms_g for each in moments], finding.verdict.limits)
+            figures.rms_trend(across, unit, times, [each.levels.rms_g for each in moments], channel.verdict.limits)
         )
     if any(each.headroom_db is not None for each in moments):
         charts.append(figures.headroom_trend(across, unit, times, [each.headroom_db for each in moments]))
@@ -58,35 +58,34 @@ def _trends(finding: ChannelAnalysis) -> Iterator[Chart]:
         charts.append(
             chart.curve(times, lives[:, 0], "bound").curve(times, lives[:, 2], "bound").curve(times, lives[:, 1])
         )
-    ends_s = [*(change.offset_s for change in finding.changes[1:]), finding.span_s]
+    ends_s = [*(change.offset_s for change in channel.changes[1:]), channel.span_s]
     for chart in charts:
-        for change, end_s in zip(finding.changes, ends_s, strict=True):
+        for change, end_s in zip(channel.changes, ends_s, strict=True):
             if change.status in ("warning", "danger", "sensor_fault"):
                 chart.shade(change.offset_s / unit_s, end_s / unit_s, change.status)
         yield chart
 
 
-def _signal_charts(finding: ChannelAnalysis) -> Iterator[Chart]:
-    waveform = finding.waveform
+def _signal_charts(channel: ChannelAnalysis) -> Iterator[Chart]:
+    waveform = channel.waveform
     unit_s, unit = time_unit(waveform.span_s)
-    subject = "The last snapshot" if finding.is_series else "Waveform"
-    title = f"{subject} ({'g' if finding.in_g else 'as stored'}) over time ({unit})"
+    subject = "The last snapshot" if channel.is_series else "Waveform"
+    title = f"{subject} ({'g' if channel.in_g else 'as stored'}) over time ({unit})"
     chart = Chart(title, Axis(0, waveform.span_s / unit_s), Axis.around(waveform.lows, waveform.highs))
     times = waveform.times_s / unit_s
     # Where a column holds few samples, its range alone would be a dot.
     yield chart.ranges(times, waveform.lows, waveform.highs).curve(times, (waveform.lows + waveform.highs) / 2)
     if waveform.spectrum:
-        yield figures.spectrum(waveform.spectrum, finding.in_g)
-    if np.isfinite(levels_db := finding.spectrogram.levels_db).any():
-        unit_s, unit = time_unit(finding.span_s)
+        yield figures.spectrum(waveform.spectrum, channel.in_g)
+    if np.isfinite(levels_db := channel.spectrogram.levels_db).any():
+        unit_s, unit = time_unit(channel.span_s)
         top_db = float(np.nanmax(levels_db))
         range_db = max(min(top_db - float(np.nanquantile(levels_db, 0.02)), SPECTROGRAM_RANGE_DB), 1)
         title = f"Spectrogram (Hz) over time ({unit}), spanning {range_db:.0f} dB"
-        chart = Chart(title, Axis(0, finding.span_s / unit_s), Axis(0, finding.rate_hz / 2))
+        chart = Chart(title, Axis(0, channel.span_s / unit_s), Axis(0, channel.rate_hz / 2))
         yield chart.image(_png(1 + (levels_db - top_db) / range_db))
-    if sum(map(len, finding.around_verdict)) >= figures.FEWEST_SAMPLES:
-        samples = np.concatenate(finding.around_verdict)[-round(16 * finding.rate_hz) :]
-        yield figures.envelope(samples, finding.rate_hz, finding.machine, finding.verdict.fault)
+    if channel.around_verdict and len(samples := channel.around_verdict.samples) >= figures.FEWEST_SAMPLES:
+        yield figures.envelope(samples, channel.rate_hz, channel.machine, channel.verdict.fault)
 
 
 def _png(shares: NDArray[np.floating[Any]]) -> bytes:

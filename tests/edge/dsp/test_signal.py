@@ -6,10 +6,10 @@ import scipy.signal
 from helpers import vibration
 
 from edgebear.config.bearings import CATALOGUE
-from edgebear.dsp.levels import measure
+from edgebear.config.machine import MachineOptions
+from edgebear.dsp.measuring import measure
 from edgebear.dsp.resampling import resample
-from edgebear.dsp.spectrum import Spectrum
-from edgebear.dsp.windows import LatestWindow
+from edgebear.dsp.windows import WindowCutter
 from edgebear.sources.simulation import Machine, Simulation
 from edgebear.verdict import Levels
 
@@ -35,16 +35,37 @@ def test_the_latest_window_does_not_depend_on_how_the_signal_arrives(seed):
     random = np.random.default_rng(seed)
     from_hz = int(random.choice([12_000, 25_600, 48_000]))
     samples = vibration(2, from_hz, seed=seed)
-    *pieces, last = np.split(samples, np.sort(random.integers(len(samples), size=20)))
-    window = LatestWindow(from_hz, 12_000, 16_384)
-    for piece in pieces:
-        window.extend(piece, last=False)
-    expected = resample(samples, from_hz, 12_000)[-16_384:]
-    np.testing.assert_allclose(window.extend(last, last=True)[:-200], expected[:-200], atol=1e-5)
+    pieces, cutter = (
+        np.split(samples, np.sort(random.integers(len(samples), size=20))),
+        WindowCutter(from_hz, 12_000, 4096),
+    )
+    np.testing.assert_array_equal(cutter.end_of(pieces), cutter.end_of([samples]))
+    assert cutter.end_of([samples[: cutter.least_samples - 1]]) is None
+    assert cutter.cut(samples[None, : cutter.least_samples]).shape == (1, 4096)
+
+
+@pytest.mark.parametrize("from_hz", [12_000, 20_000, 25_600, 48_000])
+def test_a_window_does_not_feel_the_ends_of_its_samples(from_hz):
+    cutter = WindowCutter(from_hz, 12_000, 4096)
+    (window,) = cutter.cut(1 + cutter.end_of([tone(3000, from_hz)])[None]) - 1
+    np.testing.assert_allclose(np.hypot(window[1:], window[:-1]), 1, atol=2e-3)  # four samples to a cycle
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_row_is_measured_alike_in_any_batch(seed):
+    rows = np.stack([vibration(1, 8000, damage, seed) for damage in np.linspace(0, 1, 7)])
+    rows[seed] = 0
+    for row, together in zip(rows, measure(rows, 8000), strict=True):
+        (alone,) = measure(row[None], 8000)
+        if row.any():
+            np.testing.assert_allclose(together.levels_db, alone.levels_db, atol=1e-3)
+            assert (together.rms, together.peak) == pytest.approx((row.std(), np.abs(row - row.mean()).max()), rel=1e-5)
+        else:
+            assert together == alone == "the signal is flat"
 
 
 def levels_of(samples, in_g=True):
-    return measure(samples, Spectrum.of(samples, 25_600), in_g)
+    return measure(samples[None], 25_600)[0].levels(in_g, MachineOptions())
 
 
 def test_no_level_in_g_without_a_scale():

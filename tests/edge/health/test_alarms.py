@@ -1,15 +1,11 @@
-import json
-from dataclasses import asdict, astuple
+from dataclasses import astuple
 
 import numpy as np
 import pytest
-from helpers import RATE_HZ, judged, seconds_of, statuses
+from helpers import judged, seconds_of, statuses
 
 from edgebear import readers
-from edgebear.config.machine import MachineOptions
-from edgebear.health.judge import Judge
 from edgebear.health.life import LAW, Degradation
-from edgebear.health.memory import Memory
 from edgebear.sources.simulation import Duty, Machine
 
 LEARNED = seconds_of(25)
@@ -37,9 +33,9 @@ def test_a_duty_seen_while_learning_raises_no_alarm_however_late_it_returns():
 def test_knocks_raise_no_alarm_and_hide_none():
     knocks = seconds_of(3, duty=Duty(knock_g=200))
     signal = [*LEARNED[:8], *knocks, *LEARNED, *knocks, *LEARNED, *seconds_of(9, roughness_db=12)]
-    conditions = judged(signal, learn_s=20)[1]
-    assert statuses(conditions) == ["learning", "ok", "warning"]
-    assert {each.status for each in conditions[-34:-9]} == {"ok"}
+    verdicts = judged(signal, learn_s=20)[1]
+    assert statuses(verdicts) == ["learning", "ok", "warning"]
+    assert {each.status for each in verdicts[-34:-9]} == {"ok"}
 
 
 def test_running_in_raises_no_alarm_and_does_not_blunt_danger():
@@ -51,9 +47,9 @@ def test_running_in_raises_no_alarm_and_does_not_blunt_danger():
 
 def test_slow_wear_is_not_learned_as_normal():
     wear = [second for step in range(13) for second in seconds_of(20, roughness_db=step, seed=step)]
-    conditions = after_learning(wear)
-    assert statuses(conditions) == ["ok", "warning"]
-    assert "kHz is" in conditions[-1].reasons[0]
+    verdicts = after_learning(wear)
+    assert statuses(verdicts) == ["ok", "warning"]
+    assert "kHz is" in verdicts[-1].reasons[0]
 
 
 def test_an_alarm_clears_only_well_below_where_it_rose():
@@ -65,18 +61,18 @@ def test_an_alarm_clears_only_well_below_where_it_rose():
 
 def test_clipping_does_not_hide_danger_nor_clear_it():
     clipped = [np.clip(second, -2, 2) for second in seconds_of(12, damage=1)]
-    conditions = after_learning(clipped, [np.clip(second, -0.1, 0.1) for second in LEARNED])
-    assert statuses(conditions) == ["sensor_fault", "danger"]
-    assert "clips" in conditions[-1].reasons[-1]
+    verdicts = after_learning(clipped, [np.clip(second, -0.1, 0.1) for second in LEARNED])
+    assert statuses(verdicts) == ["sensor_fault", "danger"]
+    assert "clips" in verdicts[-1].reasons[-1]
 
 
 def test_a_stop_keeps_the_alarm_and_freezes_the_remaining_life():
     rough = seconds_of(10, roughness_db=12)
-    conditions = after_learning(LEARNED[:3], rough, seconds_of(30, duty=Duty(speed=0)), rough[:1])
-    assert statuses(conditions) == ["ok", "warning", "stopped", "warning"]
-    assert conditions[0].remaining_life is None
-    assert conditions[12].remaining_life == conditions[-2].remaining_life is not None
-    assert "the earlier warning stands" in conditions[-2].reasons
+    verdicts = after_learning(LEARNED[:3], rough, seconds_of(30, duty=Duty(speed=0)), rough[:1])
+    assert statuses(verdicts) == ["ok", "warning", "stopped", "warning"]
+    assert verdicts[0].remaining_life is None
+    assert verdicts[12].remaining_life == verdicts[-2].remaining_life is not None
+    assert "the earlier warning stands" in verdicts[-2].reasons
 
 
 @pytest.mark.parametrize("gain", [0.2, 1000])
@@ -87,15 +83,6 @@ def test_gain_and_gravity_change_no_status(gain):
     assert statuses(plain) == ["learning", "ok", "warning", "danger"]
 
 
-def test_memory_survives_json_whole():
-    judge, conditions = judged([*LEARNED, *seconds_of(17, damage=0.3)], learn_s=20, rpm=1797, bearing=Machine.bearing)
-    memory = Memory.from_fields(json.loads(json.dumps(asdict(judge.memory))))
-    assert memory == judge.memory
-    assert memory.finding.fault
-    resumed = Judge(MachineOptions(), memory).judge(seconds_of(1, damage=0.3)[0], 1)
-    assert (resumed.status, resumed.reasons) == ("danger", conditions[-1].reasons)
-
-
 def test_remaining_life_has_no_scale_of_its_own_and_falls_as_the_level_rises():
     hours, months = (np.array(astuple(LAW.remaining(Degradation(3 * unit, 4 * unit, 5)))) for unit in (1e3, 1e6))
     np.testing.assert_allclose(months, 1000 * hours)
@@ -104,8 +91,7 @@ def test_remaining_life_has_no_scale_of_its_own_and_falls_as_the_level_rises():
 
 
 def test_snapshots_count_for_their_interval():
-    judge = Judge(MachineOptions(learn_s=600), Memory(RATE_HZ, in_g=True))
-    seen = [judge.judge(second[:2560], 60, is_snapshot=True).status for second in LEARNED[:12]]
+    seen = [each.status for each in judged([second[:2560] for second in LEARNED[:12]], interval_s=60, learn_s=600)[1]]
     assert seen == ["learning"] * 9 + ["ok"] * 3
 
 

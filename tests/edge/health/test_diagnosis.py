@@ -105,7 +105,7 @@ def test_damage_warns_at_once_while_learning_and_clears_slowly():
     ],
 )
 def test_why_damage_cannot_be_located(options, rate_hz, cause):
-    assert cause in judged([seconds_of(1)[0][:rate_hz]], rate_hz, **options)[1][0].notice
+    assert cause in judged([seconds_of(1)[0][:rate_hz]], rate_hz, **options)[0][0].obstacle
 
 
 @pytest.mark.parametrize(

@@ -29,10 +29,10 @@ SPOILED = {
 
 @pytest.mark.parametrize("reason", SPOILED)
 def test_a_spoiled_second_is_a_sensor_fault_and_is_not_learned_from(reason):
-    judge, conditions = judged([*seconds_of(6), *[SPOILED[reason]] * 30], learn_s=10)
-    assert statuses(conditions) == ["learning", "sensor_fault"]
-    assert reason in conditions[-1].reasons[0]
-    assert judge.memory.baseline.running_s == 6
+    _, verdicts = judged([*seconds_of(6), *[SPOILED[reason]] * 30, SOUND], learn_s=10)
+    assert statuses(verdicts) == ["learning", "sensor_fault", "learning"]
+    assert reason in verdicts[-2].reasons[0]
+    assert verdicts[-1].reasons == ["the baseline is 70% learned"]
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -56,9 +56,9 @@ def test_a_pure_tone_clips_only_when_it_is_cut(frequency_hz):
 @pytest.mark.parametrize("gain", [1, 100])
 def test_a_stop_is_known_from_the_noise_or_from_the_learned_level_and_freezes_the_clock(gain):
     signal = [*seconds_of(8), *seconds_of(20, duty=Duty(speed=0)), *seconds_of(8)]
-    judge, conditions = judged([gain * each + 1 for each in signal], learn_s=12)
-    assert statuses(conditions) == ["learning", "stopped", "learning", "ok"]
-    assert judge.memory.baseline.running_s == 16
+    _, verdicts = judged([gain * each + 1 for each in signal], learn_s=12)
+    assert statuses(verdicts) == ["learning", "stopped", "learning", "ok"]
+    assert [each.status for each in verdicts].count("learning") == 11
 
 
 def test_a_machine_that_has_never_run_is_stopped_unless_the_user_knows_better():
@@ -87,7 +87,7 @@ def test_velocity_counts_only_its_band(seed):
 
 @pytest.mark.parametrize(("samples", "rate_hz"), [(2560, RATE_HZ), (100, 100), (10, 10), (3, RATE_HZ)])
 def test_no_velocity_is_given_where_its_band_cannot_be_seen(samples, rate_hz):
-    levels = judged([SOUND[:samples]] * 8, rate_hz, learn_s=2)[1][-1].levels
+    levels = judged([SOUND[:samples]] * 8, rate_hz, interval_s=1, learn_s=2)[1][-1].levels
     assert levels.rms_g
     assert levels.velocity_rms_mm_s is None
 

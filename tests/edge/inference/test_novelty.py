@@ -4,7 +4,7 @@ import pytest
 import edgebear
 from edgebear.config.models import DEMO, shipped_models
 from edgebear.dsp.features import Spectra, Spectrogram
-from edgebear.inference.novelty import BANDS, MOST_EXAMPLES, Likeness, Normal, signatures, spread_db
+from edgebear.inference.novelty import BANDS, MOST_EXAMPLES, BaselineSignatures, Likeness, signatures, spread_db
 
 
 @pytest.mark.parametrize("name", shipped_models() + shipped_models(DEMO))
@@ -38,7 +38,7 @@ def test_a_rare_state_stays_familiar_among_many_common_ones():
 
 
 def test_a_normal_spans_all_of_learning_in_bounded_memory():
-    normal = Normal()
+    normal = BaselineSignatures()
     for second in range(5000):
         normal.learn(np.full(BANDS, second / 100, np.float32))
     assert MOST_EXAMPLES / 2 <= len(normal.examples_db) <= MOST_EXAMPLES

@@ -1,0 +1,51 @@
+"""What the earlier stages tell a channel's state machine about one second or snapshot."""
+
+from dataclasses import dataclass, field
+
+from edgebear.dsp.measuring import Measurement
+from edgebear.verdict import Finding, Severity
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """This is what one look at a stretch of signal showed."""
+
+    finding: Finding | None
+    readings: int
+    """The stretch is made of this many of the latest seconds or snapshots."""
+    is_full: bool
+    """A stretch that is shorter than usual may find damage, but cannot rule it out."""
+    is_doubtful: bool = False
+    """Something else can pass for this finding once, so it must be seen twice in a row."""
+    has_impacts: bool = False
+    """Something strikes regularly. It may be a known damage at another speed, so such a look clears nothing."""
+
+
+@dataclass(frozen=True)
+class Vote:
+    """This is what a user's model made of a signal that was familiar to it."""
+
+    severity: Severity | None = None
+    reason: str = ""
+    finding: Finding | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    time: str
+    covers_s: float
+    """The reading stands for this much of the machine's time."""
+    measured: Measurement | str
+    """If nothing could be measured, this is the reason."""
+    in_g: bool = True
+    scale: float = 1.0
+    """The user's --unit and --sensitivity multiplied the stored values by this."""
+    is_snapshot: bool = False
+    diagnosis: Diagnosis | None = None
+    can_diagnose: bool = False
+    votes: dict[str, Vote | None] = field(default_factory=dict)
+    """Each of the user's models that had enough samples has one. It is None for an unfamiliar signal."""
+    voters: frozenset[str] = frozenset()
+    """These are all of the user's models that are served."""
+    failures: tuple[str, ...] = ()
+    """These say which parts of edgebear itself could not do their work."""

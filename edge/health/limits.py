@@ -1,0 +1,81 @@
+"""Compares lasting levels with the baseline, and the velocity with its ISO zones."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from edgebear.dsp.indicators import Decibels, Layout
+from edgebear.dsp.levels import significant
+from edgebear.health.state import Cause
+from edgebear.verdict import Limits, Severity, rank
+
+HYSTERESIS_DB = 3.0
+DANGER_RMS_DB = 8.0  # 2.5 times, which is two ISO zones
+DANGER_BANDS_DB = 3.0  # half of the octaves must have risen this much too: a failing bearing is loud everywhere
+DANGER_RMS_ALONE_DB = 14.0
+DANGER_EXCESS_DB = 2.0  # some level must be this far over its warning limit, however far the baseline has settled
+ZONE_HYSTERESIS = 0.9
+MOST_REASONS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class LevelLimits:
+    """These are the limits that follow from a learned baseline."""
+
+    layout: Layout
+    loudest_db: Decibels
+    settled_db: Decibels
+
+    @cached_property
+    def _warning_db(self) -> Decibels:
+        return self.layout.allowing_for_speed(self.loudest_db) + self.layout.limits_db
+
+    @cached_property
+    def _danger_rms_db(self) -> float:
+        least_db = self._warning_db[Layout.RMS] + DANGER_EXCESS_DB
+        return float(max(self.settled_db[Layout.RMS] + DANGER_RMS_DB, least_db))
+
+    @cached_property
+    def _rms_g(self) -> list[float]:
+        return [significant(10 ** (each_db / 20)) for each_db in (self._warning_db[Layout.RMS], self._danger_rms_db)]
+
+    def excess_db(self, levels_db: Decibels) -> float:
+        """Returns how far the worst level lies over its warning limit."""
+        return float(np.fmax.reduce(levels_db - self._warning_db))
+
+    def shown(self, levels_db: Decibels, in_g: bool) -> Limits:
+        warning_g, danger_g = self._rms_g if in_g else (None, None)
+        return Limits(warning_g, danger_g, round(-self.excess_db(levels_db), 1))
+
+    def cause(self, levels_db: Decibels, standing: Cause | None) -> Cause | None:
+        """A warning needs one level above all that was learned. Danger needs the whole machine louder as well."""
+        layout, excess_db = self.layout, levels_db - self._warning_db
+        over = np.flatnonzero(excess_db >= (-HYSTERESIS_DB if standing else 0))
+        if not len(over):
+            return None
+        worst_first = over[np.argsort(-excess_db[over])]
+        rises_db = {layout.names[index]: levels_db[index] - self.loudest_db[index] for index in worst_first}
+        reasons = [f"{name} is {rise_db:.0f} dB above the baseline" for name, rise_db in rises_db.items()]
+
+        risen_db = levels_db - self.settled_db
+        leeway_db = HYSTERESIS_DB if standing and standing.severity == "danger" else 0
+        is_widespread = np.median(risen_db[layout.broadband]) >= DANGER_BANDS_DB - leeway_db
+        is_loud = risen_db[Layout.RMS] + leeway_db >= (DANGER_RMS_DB if is_widespread else DANGER_RMS_ALONE_DB)
+        if not is_loud or excess_db[worst_first[0]] + leeway_db < DANGER_EXCESS_DB:
+            return Cause("warning", reasons[:MOST_REASONS])
+        overall = f"the machine vibrates {10 ** (risen_db[Layout.RMS] / 20):.1f} times as much as when it was healthy"
+        return Cause("danger", [overall, *[each for each in reasons if layout.names[Layout.RMS] not in each][:1]])
+
+
+def zone_cause(velocity_db: float, zones_mm_s: tuple[float, float, float], standing: Cause | None) -> Cause | None:
+    """Zone C is unfit for long running, and zone D does damage."""
+    if math.isnan(velocity_mm_s := 10 ** (velocity_db / 20)):
+        return standing
+    zones: list[tuple[Severity, str, float]] = [("danger", "D", zones_mm_s[2]), ("warning", "C", zones_mm_s[1])]
+    for severity, zone, limit_mm_s in zones:
+        is_standing = standing and rank(standing.severity) >= rank(severity)
+        if velocity_mm_s > limit_mm_s * (ZONE_HYSTERESIS if is_standing else 1):
+            return Cause(severity, [f"the velocity, {velocity_mm_s:.1f} mm/s, has reached ISO 20816-3 zone {zone}"])
+    return None

@@ -1,0 +1,128 @@
+"""The one place that decides a channel's status. Levels, the diagnosis and users' models only give it evidence."""
+
+from dataclasses import dataclass, replace
+
+from edgebear.config.machine import MachineOptions
+from edgebear.dsp.measuring import Measurement
+from edgebear.health import gate
+from edgebear.health.damage import weigh_diagnosis
+from edgebear.health.evidence import Observation
+from edgebear.health.levels import LevelFollower
+from edgebear.health.life import LAW
+from edgebear.health.state import DAMAGE, MODEL, VELOCITY, Cause, ChannelState
+from edgebear.health.votes import weigh_vote
+from edgebear.verdict import Alarm, Finding, Levels, Limits, RemainingLife, Status, rank
+
+CLIPPING = "the signal clips: the sensor's range is too small, or it is loose"
+STOPPED = "the machine is not running"
+NEW_SCALE = "The --unit or --sensitivity has changed. The levels still match the baseline, so it is kept."
+
+
+@dataclass(frozen=True)
+class Condition:
+    status: Status
+    reasons: list[str]
+    levels: Levels
+    alarm: Alarm | None
+    findings: list[Finding]
+    remaining_life: RemainingLife | None
+    limits: Limits | None
+    is_running: bool
+    """The machine runs and its samples could be read, though they may clip."""
+    notice: str | None = None
+
+
+class StateMachine:
+    def __init__(self, machine: MachineOptions, state: ChannelState) -> None:
+        self.state, self._machine, self._levels = state, machine, LevelFollower(machine, state)
+        if machine.learn_s and not state.baseline.is_learned:
+            state.baseline.learn_s = machine.learn_s
+        if not machine.zones_mm_s:  # a person has taken those limits away
+            state.causes.pop(VELOCITY, None)
+
+    def update(self, seen: Observation) -> Condition:
+        state, measured = self.state, seen.measured
+        if isinstance(measured, str):
+            return self._blind(seen, "sensor_fault", measured, Levels())
+        levels = measured.levels(seen.in_g, self._machine)
+        if problem := gate.scale_problem(state, seen, measured):
+            return self._blind(seen, "sensor_fault", problem, levels)
+        if gate.is_stopped(state, measured, seen.in_g, self._machine):
+            return self._blind(seen, "stopped", STOPPED, levels)
+
+        notice = NEW_SCALE if state.scale not in (None, seen.scale) and state.baseline.running_s else None
+        state.in_g, state.scale = seen.in_g, seen.scale
+        doubt = self._weigh(seen, measured)
+        clipping = [CLIPPING] if measured.clips else []
+        status: Status
+        if alarm := self._update_alarm(seen.time):
+            status, reasons = alarm.severity, [*seen.failures, *self._alarm_reasons(seen), *clipping]
+        elif seen.failures or clipping:
+            status, reasons = "sensor_fault", [*seen.failures, *clipping]
+        elif doubt:
+            status, reasons = "learning", [doubt]
+        else:
+            status, reasons = "ok", []
+        return self._condition(status, reasons, levels, is_running=True, notice=notice)
+
+    def acknowledge(self) -> None:
+        """This clears nothing. An alarm that gets worse must be acknowledged again."""
+        if self.state.alarm:
+            self.state.alarm = replace(self.state.alarm, acknowledged=True)
+
+    def _weigh(self, seen: Observation, measured: Measurement) -> str | None:
+        """Returns why `ok` has not been earned, if it has not."""
+        state = self.state
+        state.running_readings += 1
+        comparison = self._levels.update(seen, measured)
+        if seen.diagnosis and seen.diagnosis.readings <= state.running_readings:
+            weigh_diagnosis(state, seen.diagnosis, comparison.can_clear)
+        # A model knows a healthy machine by itself, and a baseline that is still being learned may be of the damage.
+        can_clear = comparison.can_clear or not (state.baseline.is_learned or measured.clips)
+        for model, vote in seen.votes.items():
+            weigh_vote(state, model, vote, seen.covers_s, can_clear)
+        return comparison.doubt
+
+    def _blind(self, seen: Observation, status: Status, reason: str, levels: Levels) -> Condition:
+        """Nothing is learned from such a reading, and nothing clears."""
+        self.state.running_readings = 0
+        self._levels.interrupt()
+        alarm = self._update_alarm(seen.time)
+        standing = [f"the earlier {alarm.severity} stands", *self._alarm_reasons(seen)] if alarm else []
+        status = "sensor_fault" if seen.failures else status
+        return self._condition(status, [*seen.failures, reason, *standing], levels, is_running=False)
+
+    def _update_alarm(self, time: str) -> Alarm | None:
+        state, before = self.state, self.state.alarm
+        if not state.causes:
+            state.alarm = None
+        elif (severity := self._worst_first()[0][1].severity) != (before and before.severity):
+            is_acknowledged = bool(before and before.acknowledged and rank(severity) < rank(before.severity))
+            state.alarm = Alarm(severity, before.since if before else time, is_acknowledged)
+        return state.alarm
+
+    def _worst_first(self) -> list[tuple[str, Cause]]:
+        return sorted(self.state.causes.items(), key=lambda pair: (-rank(pair[1].severity), pair[0]))
+
+    def _alarm_reasons(self, seen: Observation) -> list[str]:
+        reasons = []
+        for source, cause in self._worst_first():
+            reasons += cause.reasons
+            if source == DAMAGE and not seen.can_diagnose:
+                reasons.append(_advice("--rpm and --bearing"))
+            elif source.startswith(MODEL) and (model := source.removeprefix(MODEL)) not in seen.voters:
+                reasons.append(_advice(f"the model {model}"))
+        return reasons
+
+    def _condition(
+        self, status: Status, reasons: list[str], levels: Levels, is_running: bool, notice: str | None = None
+    ) -> Condition:
+        state = self.state
+        findings = [cause.finding for _, cause in self._worst_first() if cause.finding]
+        life = LAW.remaining(state.degradation) if state.degradation else None
+        limits = self._levels.shown_limits
+        return Condition(status, reasons, levels, state.alarm, findings, life, limits, is_running, notice)
+
+
+def _advice(needed: str) -> str:
+    return f"this cannot be checked without {needed}: give that again, or run `edgebear reset` after a repair"

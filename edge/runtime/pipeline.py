@@ -1,0 +1,129 @@
+"""Takes frames to verdicts: it measures, infers, assesses and stores, in batches over channels and seconds."""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timezone
+from typing import TypeAlias
+
+import numpy as np
+
+from edgebear.arrays import Floats
+from edgebear.dsp.measuring import Measurement, measure, without_knock
+from edgebear.errors import EdgebearError, first_line
+from edgebear.health.persistence import FEWEST_READINGS, readings_that_count
+from edgebear.inference.model import Model
+from edgebear.runtime.channel import Channel, Reading, Turn
+from edgebear.runtime.diagnosing import diagnose
+from edgebear.runtime.framing import Frame
+from edgebear.runtime.inferring import Prediction, predict
+from edgebear.runtime.result import Result
+from edgebear.storage.database import Database
+from edgebear.storage.history import History
+
+log = logging.getLogger(__name__)
+
+MOST_MEASURED_VALUES = 1 << 18  # at once, so that they stay in the processor's cache
+
+Work: TypeAlias = tuple[Channel, Frame, Floats]
+"""This is a channel with its own row of a frame."""
+
+
+@dataclass(frozen=True)
+class BackendFailure:
+    since_s: float
+    """It is on the monotonic clock."""
+    reason: str
+
+
+def utc_now() -> str:
+    now = datetime.fromtimestamp(time.time(), timezone.utc)
+    return now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class Pipeline:
+    """Any number of sensors share one. Only one thread may call it."""
+
+    def __init__(self, database: Database) -> None:
+        self.database, self.history = database, History(database)
+        self.failures: dict[str, BackendFailure] = {}
+        """They are listed by model. The table is replaced whole, as other threads read it."""
+
+    def process(self, work: Sequence[Work], utc: str, now_s: float, is_live: bool = False) -> list[Result]:
+        """A back end that fails ends a replay, while a live sensor's levels and alarms do without it."""
+        prepared = (
+            (channel, channel.prepare(frame, samples, measured))
+            for (channel, frame, samples), measured in zip(work, _measure(work), strict=True)
+        )
+        readings = [(channel, reading) for channel, reading in prepared if reading]
+        models = list(dict.fromkeys(model for channel, _ in readings for model in channel.models))
+
+        start_s = time.perf_counter()
+        predictions: list[dict[str, Prediction]] = [{} for _ in readings]
+        for model in models:
+            for index, prediction in self._predict(model, readings, now_s, is_live).items():
+                predictions[index][model.name] = prediction
+        latency_ms = round(1000 * (time.perf_counter() - start_s), 3)
+        diagnoses = iter(diagnose([reading.stretch for _, reading in readings if reading.stretch]))
+
+        failures = {name: failure.reason for name, failure in self.failures.items()}
+        turn = Turn(utc, models[0].backend if models else "none", latency_ms, failures, self.history.trouble)
+        results = []
+        for (channel, reading), predicted in zip(readings, predictions, strict=True):
+            result = channel.conclude(reading, predicted, next(diagnoses) if reading.stretch else None, turn)
+            self.history.add(channel.key, result.verdict, channel.machine.state, result.recent, now_s)
+            results.append(result)
+        self.history.write_if_due(now_s)  # so an alarm is stored before anyone hears of it
+        return results
+
+    def _predict(
+        self, model: Model, readings: Sequence[tuple[Channel, Reading]], now_s: float, is_live: bool
+    ) -> dict[int, Prediction]:
+        requests = {
+            index: reading.windows[model.name]
+            for index, (channel, reading) in enumerate(readings)
+            if model.name in reading.windows and model in channel.models
+        }
+        if not requests:
+            return {}
+        try:
+            predictions = predict(model, list(requests.values()))
+        except Exception as error:  # drivers and runtimes each have their own types
+            reason = f"the {model.backend} back end fails on {model.name} ({first_line(error)})"
+            if not is_live:
+                raise EdgebearError(f"T{reason[1:]}. Run `edgebear doctor`.") from error
+            if model.name not in self.failures:
+                log.error(reason)
+                self.failures = self.failures | {model.name: BackendFailure(now_s, reason)}
+            return {}
+        if model.name in self.failures:
+            self.failures = {name: each for name, each in self.failures.items() if name != model.name}
+        return dict(zip(requests, predictions, strict=True))
+
+
+def _measure(work: Sequence[Work]) -> list[Measurement | str]:
+    alike: dict[tuple[float, int], list[int]] = defaultdict(list)
+    measured: dict[int, Measurement | str] = {}
+    for index, (channel, frame, samples) in enumerate(work):
+        if frame.flaw or not len(samples):
+            measured[index] = frame.flaw or "there are no samples"
+        else:
+            alike[channel.machine.state.rate_hz or 0, len(samples)].append(index)
+    for (rate_hz, length), indices in alike.items():
+        step = max(MOST_MEASURED_VALUES // length // 4 * 4, 1)  # SciPy vectorises FFTs four at a time
+        for batch in (indices[first : first + step] for first in range(0, len(indices), step)):
+            for index, each in zip(batch, measure(np.array([work[index][2] for index in batch]), rate_hz), strict=True):
+                _, frame, samples = work[index]
+                stands_alone = readings_that_count(frame.covers_s) < FEWEST_READINGS
+                measured[index] = _without_knock(each, samples, rate_hz) if stands_alone else each
+    return [measured[index] for index in range(len(work))]
+
+
+def _without_knock(measured: Measurement | str, samples: Floats, rate_hz: float) -> Measurement | str:
+    """Nothing can outvote a snapshot that stands alone, so a knock is taken out of the levels that are compared."""
+    if isinstance(measured, str) or (calmer := without_knock(samples)) is None:
+        return measured
+    (again,) = measure(calmer[None], rate_hz)
+    return measured if isinstance(again, str) else replace(measured, levels_db=again.levels_db)

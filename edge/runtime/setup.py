@@ -1,0 +1,103 @@
+"""Checks the user's settings, and turns them into what the pipeline needs to know of each sensor."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from edgebear.config.bearings import parse_bearing
+from edgebear.config.machine import MachineOptions
+from edgebear.config.models import DEFAULT_MODELS, DEMO, shipped_models
+from edgebear.config.plant import Plant, Sensor, parse_duration_s, parse_size_bytes
+from edgebear.config.signal import SignalOptions
+from edgebear.errors import EdgebearError
+from edgebear.inference.bundle import Bundle
+from edgebear.inference.model import Model, load_all
+from edgebear.storage.database import LEAST_LIMIT_BYTES, LIMIT_BYTES
+
+RECORDINGS = "recordings"  # their name in the state, so that one file carries on from the last whatever it is called
+
+
+@dataclass(frozen=True)
+class SensorProfile:
+    name: str
+    state_name: str
+    machine: MachineOptions
+    models: Sequence[Model] = ()
+    chose_models: bool = True
+    scale: float = 1.0
+    is_simulated: bool = False
+
+
+@dataclass(frozen=True)
+class Setup:
+    """This holds one sensor's settings, checked."""
+
+    sensor: Sensor
+    signal: SignalOptions
+    machine: MachineOptions
+    models: list[str]
+
+    @classmethod
+    def of(cls, sensor: Sensor) -> "Setup":
+        given: dict[str, Any] = {
+            "sample_format": sensor.format,
+            "interleaved_channels": sensor.interleaved,
+            "baud": sensor.baud,
+            "interval_s": sensor.interval and parse_duration_s(sensor.interval),
+            "seed": sensor.seed,
+        }
+        channels = tuple(map(str, sensor.channels or ()))
+        given = {name: value for name, value in given.items() if value is not None}
+        signal = SignalOptions(sensor.rate, sensor.unit, sensor.sensitivity, channels, **given)
+        bearing_name = None if sensor.bearing is None else str(sensor.bearing)
+        bearing = None if bearing_name is None else parse_bearing(bearing_name)
+        learn_s = None if sensor.learn is None else parse_duration_s(sensor.learn)
+        machine = MachineOptions(
+            sensor.rpm, bearing, learn_s, sensor.iso_group, sensor.support, sensor.stopped_below, bearing_name
+        )
+        defaults = shipped_models(DEMO) if sensor.device == "sim" else DEFAULT_MODELS
+        return cls(sensor, signal, machine, defaults if sensor.models is None else sensor.models)
+
+    @property
+    def name(self) -> str:
+        return self.sensor.name or Path(self.sensor.device).name
+
+
+def check(plant: Plant) -> list[Setup]:
+    """Finds all that can be found wrong without touching a sensor."""
+    setups = []
+    for sensor in plant.sensor:
+        try:
+            setups.append(Setup.of(sensor))
+        except EdgebearError as error:
+            raise EdgebearError(f"{sensor.name or sensor.device}: " * (len(plant.sensor) > 1) + str(error)) from error
+    refuse_repeats("device", [sensor.device for sensor in plant.sensor if sensor.device != "sim"])
+    refuse_repeats("name", [setup.name for setup in setups])
+    Bundle.open_all([model for setup in setups for model in setup.models])
+    if state_limit_bytes(plant) < LEAST_LIMIT_BYTES * len(setups) and plant.state_limit:
+        raise EdgebearError(
+            f"The state's limit is too small. Give {LEAST_LIMIT_BYTES / 1e6:g}MB for each sensor, or more."
+        )
+    return setups
+
+
+def refuse_repeats(kind: str, values: Sequence[str]) -> None:
+    for value, count in Counter(values).items():
+        if count > 1:
+            raise EdgebearError(f"Two sensors have the {kind} {value}. Give each its own.")
+
+
+def state_limit_bytes(plant: Plant) -> int:
+    return parse_size_bytes(plant.state_limit) if plant.state_limit else LIMIT_BYTES
+
+
+def load_models(plant: Plant, setups: Sequence[Setup]) -> list[list[Model]]:
+    """Returns each sensor's models. Sensors that name the same one share it."""
+    references = list(dict.fromkeys(model for setup in setups for model in setup.models))
+    loaded = load_all(
+        references, plant.backend or "auto", plant.precision, 1 if plant.threads is None else plant.threads
+    )
+    by_reference = dict(zip(references, loaded, strict=True))
+    return [[by_reference[each] for each in dict.fromkeys(setup.models)] for setup in setups]
