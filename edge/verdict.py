@@ -82,7 +82,7 @@ class RemainingLife:
 class Limits:
     warning_rms_g: float | None
     danger_rms_g: float | None
-    """Where the RMS gives danger, if there is a warning and most bands have risen."""
+    """This RMS gives danger if most bands have risen with it."""
     headroom_db: float
     """How far the level that is nearest its limit lies under it."""
 

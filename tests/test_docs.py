@@ -83,7 +83,7 @@ def test_the_python_runs(page):
         for code in blocks(page, "python"):
             command = [sys.executable, "-c", code.replace(":8080", f":{port}")]
             printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
-            assert re.search(r"^False$|'status': 'learning'", printed, re.MULTILINE), printed
+            assert re.search(r"^False$|status.: .learning", printed, re.MULTILINE), printed
     finally:
         server.stop()
 

@@ -21,7 +21,7 @@ PROMPT_READINGS, GROSS_READINGS = 9, 29
 
 
 @dataclass(frozen=True)
-class Comparison:
+class LevelCheck:
     doubt: str | None
     """This says why the levels do not show that the machine is healthy. It is None if they do, or if they alarm."""
     can_clear: bool
@@ -39,11 +39,11 @@ class LevelFollower:
         limits = self._present_limits()
         return limits.shown(self._lasting_db, self._state.in_g) if limits and self._lasting_db is not None else None
 
-    def update(self, seen: Observation, measured: Measurement) -> Comparison:
+    def update(self, seen: Observation, measured: Measurement) -> LevelCheck:
         state, baseline, recent = self._state, self._state.baseline, self._state.recent
         was_learned, window_s = baseline.is_learned, persistence_s(baseline.learn_s, seen.covers_s)
         if measured.clips and not was_learned:
-            return Comparison(None, can_clear=False)
+            return LevelCheck(None, can_clear=False)
         levels_db = measured.levels_db.copy()
         if not self._machine.is_slow:
             levels_db[Layout.SLOW_VELOCITY] = np.nan
@@ -64,7 +64,7 @@ class LevelFollower:
             self._propose(VELOCITY, None if measured.clips else cause, relief_s, window_s)
         limits = self._present_limits()
         if not limits or (stands_alone and not was_learned):  # a reading proves nothing by matching itself
-            return Comparison(
+            return LevelCheck(
                 f"the baseline is {min(baseline.running_s / baseline.learn_s, 0.99):.0%} learned", can_clear
             )
 
@@ -80,7 +80,7 @@ class LevelFollower:
         is_believed = recent.span_s >= FEWEST_READINGS and not (measured.clips and cause and cause.severity != "danger")
         self._propose(LEVELS, cause if is_believed else None, None if is_step and not cause else relief_s, window_s)
         self._follow_wear(lasting_db, limits)
-        return Comparison(self._doubt(prompt_db, limits, is_step), can_clear)
+        return LevelCheck(self._doubt(prompt_db, limits, is_step), can_clear)
 
     def interrupt(self) -> None:
         """An alarm clears only after an unbroken healthy run."""

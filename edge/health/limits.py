@@ -33,13 +33,8 @@ class LevelLimits:
         return self.layout.allowing_for_speed(self.loudest_db) + self.layout.limits_db
 
     @cached_property
-    def _danger_rms_db(self) -> float:
-        least_db = self._warning_db[Layout.RMS] + DANGER_EXCESS_DB
-        return float(max(self.settled_db[Layout.RMS] + DANGER_RMS_DB, least_db))
-
-    @cached_property
     def _rms_g(self) -> list[float]:
-        return [significant(10 ** (each_db / 20)) for each_db in (self._warning_db[Layout.RMS], self._danger_rms_db)]
+        return [significant(10 ** ((self._warning_db[Layout.RMS] + over_db) / 20)) for over_db in (0, DANGER_EXCESS_DB)]
 
     def excess_db(self, levels_db: Decibels) -> float:
         """Returns how far the worst level lies over its warning limit."""

@@ -12,7 +12,7 @@ from edgebear.trainer.experiments import plan, report, trials
 from edgebear.trainer.experiments.gmm_net import plan as gmm_plan
 from edgebear.trainer.experiments.mtl_cnn import plan as mtl_plan
 from edgebear.trainer.experiments.running import RunStore
-from edgebear.trainer.experiments.runs import Result, Run, perform
+from edgebear.trainer.experiments.runs import Run, TrialResult, perform
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_a_kept_run_is_not_taken_for_one_with_other_data_or_settings(tmp_path):
 def test_folds_are_pooled_before_seeds_are_averaged():
     def result(states, answers):
         tested = {"targets": {"state": np.array(states)}, "outputs": {"state": np.eye(3)[answers]}}
-        return Result("", 0, 0, [], tested)
+        return TrialResult("", 0, 0, [], tested)
 
     runs = [Run(replace(gmm_plan.DESIGNS["gmm-net"], protocol=f"x:{fold}"), seed) for seed in (0, 1) for fold in "ab"]
     results = [result([0, 0, 1], [0, 0, 1]), result([2], [0]), result([0, 0, 1], [0, 1, 0]), result([2], [2])]

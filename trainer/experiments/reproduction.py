@@ -7,7 +7,7 @@ from pathlib import Path
 from edgebear.trainer.experiments.plan import Plan, Scale
 from edgebear.trainer.experiments.report import Report
 from edgebear.trainer.experiments.running import RunStore, perform_all
-from edgebear.trainer.experiments.runs import Result
+from edgebear.trainer.experiments.runs import TrialResult
 from edgebear.trainer.experiments.trials import Trial
 
 
@@ -31,7 +31,7 @@ class Reproduction:
     def write_report(self, command: str) -> Path:
         trials: dict[str, dict[str, Trial]] = {}
         for (experiment, method), runs in self.plan.trials.items():
-            results = [Result.load(self._store.path(run)) for run in runs]
+            results = [TrialResult.load(self._store.path(run)) for run in runs]
             trials.setdefault(experiment, {})[method] = Trial(runs, results)
         report = Report(self.plan, trials, command)
         import_module(f"{self._package}.report").write(report)

@@ -22,7 +22,7 @@ from edgebear.errors import EdgebearError
 from edgebear.system import hardware
 from edgebear.system.allocation import keep_freed_memory
 from edgebear.trainer.datasets import DATA_SETS
-from edgebear.trainer.experiments.runs import Result, Run, perform
+from edgebear.trainer.experiments.runs import Run, TrialResult, perform
 from edgebear.trainer.fitting import training_device
 
 MOST_JOBS = 4  # by default, as each takes up to 3 GB
@@ -45,9 +45,9 @@ class RunStore:
         digest = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()
         return self.folder / f"{design.data_set}-{design.architecture.kind}-{digest[:16]}.npz"
 
-    def find(self, run: Run) -> Result | None:
+    def find(self, run: Run) -> TrialResult | None:
         try:
-            return Result.load(self.path(run))
+            return TrialResult.load(self.path(run))
         except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):  # a damaged one is simply run again
             return None
 

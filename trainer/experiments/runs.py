@@ -38,7 +38,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Result:
+class TrialResult:
     hardware: str
     parameters: int
     training_windows: int
@@ -55,7 +55,7 @@ class Result:
         write_atomically(path, content.getvalue())
 
     @classmethod
-    def load(cls, path: Path) -> "Result":
+    def load(cls, path: Path) -> "TrialResult":
         with path.open("rb") as file:
             arrays = dict(np.load(file))
         facts = json.loads(arrays.pop("facts").item())
@@ -66,7 +66,7 @@ class Result:
         return cls(**facts | {"epochs": [Epoch(**epoch) for epoch in facts["epochs"]], "tested": dict(tested)})
 
 
-def perform(run: Run, folder: Path | None, hardware: str, on_epoch: Callable[[Epoch], object]) -> Result:
+def perform(run: Run, folder: Path | None, hardware: str, on_epoch: Callable[[Epoch], object]) -> TrialResult:
     design, split = run.design, run.split(folder)
     torch.manual_seed(run.seed)
     network = build_network(design.architecture, design.features.shape, design.heads)
@@ -89,7 +89,7 @@ def perform(run: Run, folder: Path | None, hardware: str, on_epoch: Callable[[Ep
         noisy_g = add_noise(test.windows_g, run.noise_snr_db, np.random.default_rng(run.seed))
         tested["noisy"] = predict(network, design.features, noisy_g)
     parameters = sum(weights.numel() for weights in network.parameters())
-    return Result(hardware, parameters, len(split.training), epochs, tested)
+    return TrialResult(hardware, parameters, len(split.training), epochs, tested)
 
 
 def _probed(network: Network, call: Callable[[], Outputs]) -> tuple[Outputs, Outputs]:

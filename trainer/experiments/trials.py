@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from edgebear.arrays import join
 from edgebear.export.scoring import confusion, f1_by_label
 from edgebear.trainer.designs import Design
-from edgebear.trainer.experiments.runs import Result, Run
+from edgebear.trainer.experiments.runs import Run, TrialResult
 
 Tested: TypeAlias = dict[str, dict[str, NDArray[Any]]]
 Measure: TypeAlias = Callable[[Tested], float]
@@ -19,7 +19,7 @@ Measure: TypeAlias = Callable[[Tested], float]
 @dataclass(frozen=True)
 class Trial:
     runs: list[Run]
-    results: list[Result]
+    results: list[TrialResult]
 
     @property
     def design(self) -> Design:

@@ -44,7 +44,7 @@ class Take:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TrainingStretch:
     take: Take
     part: int
     first: int
@@ -89,9 +89,9 @@ class Takes:
 
     def plan(
         self, rate_hz: int, length: int, protocol: str | None, seed: int, seen: Mapping[str, float]
-    ) -> list[Stretch]:
+    ) -> list[TrainingStretch]:
         """A class with several recordings gives up whole ones to the test, unless the protocol is `time`."""
-        stretches: list[Stretch] = []
+        stretches: list[TrainingStretch] = []
         for takes in self._by_kind(self._long_enough(rate_hz, length)):
             # What the starting bundle has seen is the last to be tested.
             takes = sorted((takes[n] for n in shuffled(len(takes), seed)), key=lambda take: seen.get(take.digest, 0))
@@ -105,21 +105,24 @@ class Takes:
                 part = TEST if index < tested else VALIDATION if index < tested + validating else TRAINING
                 edge = min(int((1 - SHARES[VALIDATION]) * total), total - length)
                 if part == TRAINING and not validating and edge >= length:
-                    stretches += [Stretch(take, TRAINING, 0, edge), Stretch(take, VALIDATION, edge, total)]
+                    stretches += [
+                        TrainingStretch(take, TRAINING, 0, edge),
+                        TrainingStretch(take, VALIDATION, edge, total),
+                    ]
                 else:
-                    stretches.append(Stretch(take, part, 0, total))
+                    stretches.append(TrainingStretch(take, part, 0, total))
         return stretches
 
-    def unseen(self, rate_hz: int, length: int, seen: Mapping[str, float]) -> list[Stretch]:
+    def unseen(self, rate_hz: int, length: int, seen: Mapping[str, float]) -> list[TrainingStretch]:
         """All that a bundle has not seen is for the test."""
         stretches = []
         for take in self._long_enough(rate_hz, length):
             total = _samples(take, rate_hz)
             edge = round(seen.get(take.digest, 0) * total)
-            stretches += [Stretch(take, TRAINING, 0, edge), Stretch(take, TEST, edge, total)]
+            stretches += [TrainingStretch(take, TRAINING, 0, edge), TrainingStretch(take, TEST, edge, total)]
         return [each for each in stretches if each.stop - each.first >= length]
 
-    def split(self, stretches: Sequence[Stretch], rate_hz: int, length: int) -> Split:
+    def split(self, stretches: Sequence[TrainingStretch], rate_hz: int, length: int) -> Split:
         by_take: dict[Take, dict[int, list[int]]] = defaultdict(dict)
         for stretch, starts in _starts(stretches, length):
             by_take[stretch.take][stretch.part] = starts
@@ -152,7 +155,7 @@ class Takes:
         return list(by_kind.values())
 
 
-def seen_shares(stretches: Sequence[Stretch], rate_hz: int) -> dict[str, float]:
+def seen_shares(stretches: Sequence[TrainingStretch], rate_hz: int) -> dict[str, float]:
     """Of each recording, from its start."""
     fitted = sorted((each for each in stretches if each.part != TEST), key=lambda each: each.stop)
     return {each.take.digest: each.stop / _samples(each.take, rate_hz) for each in fitted}
@@ -162,16 +165,20 @@ def _samples(take: Take, rate_hz: int) -> int:
     return int(take.duration_s * rate_hz + 1e-6)
 
 
-def _in_time(take: Take, rate_hz: int, length: int, seen: Mapping[str, float]) -> list[Stretch]:
+def _in_time(take: Take, rate_hz: int, length: int, seen: Mapping[str, float]) -> list[TrainingStretch]:
     total = _samples(take, rate_hz)
     if total < len(PARTS) * length:
-        return [Stretch(take, TRAINING, 0, total)]
+        return [TrainingStretch(take, TRAINING, 0, total)]
     edges = list(time_edges(total, length, SHARES))
     edges[TEST] = max(edges[TEST], round(seen.get(take.digest, 0) * total))
-    return [Stretch(take, part, *edges[part : part + 2]) for part in PARTS if edges[part + 1] - edges[part] >= length]
+    return [
+        TrainingStretch(take, part, *edges[part : part + 2])
+        for part in PARTS
+        if edges[part + 1] - edges[part] >= length
+    ]
 
 
-def _starts(stretches: Sequence[Stretch], length: int) -> Iterator[tuple[Stretch, list[int]]]:
+def _starts(stretches: Sequence[TrainingStretch], length: int) -> Iterator[tuple[TrainingStretch, list[int]]]:
     """In training each class gets as many windows as the next, however much of it there is."""
     samples, test_channels = Counter[tuple[int, tuple[float, ...]]](), 0
     for each in stretches:
