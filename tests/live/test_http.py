@@ -15,7 +15,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from edgebear.outputs.http.server import Server
 
 NAME = '<img src=x onerror="document.title=1">/pump #7'
-TOKEN = "a token of one's own"
+TOKEN = "der Schlüssel zum Werk"
 
 
 @pytest.fixture(scope="module")
@@ -90,6 +90,21 @@ def test_the_api(served):
     assert "sensor_fault" not in {each["status"] for each in served.run.verdicts}
 
 
+def test_no_route_takes_a_post_from_another_sites_page(served):
+    paths = [
+        path
+        for path, methods in requests.get(f"{served.url}/openapi.json").json()["paths"].items()
+        if "post" in methods
+    ]
+    others = [{"Origin": each} for each in ("http://127.0.0.1:1", "null", "http://[")]
+    others += [{"Sec-Fetch-Site": each} for each in ("cross-site", "same-site")]
+    own = [{}, {"Origin": served.url}, {"Origin": "https://proxy.example", "Sec-Fetch-Site": "same-origin"}]
+    assert paths
+    for path in paths:
+        statuses = [requests.post(served.url + path, json={}, headers=each).status_code for each in others + own]
+        assert statuses == [403] * len(others) + [422] * len(own)
+
+
 def bad_requests():
     def body(**changes):
         return json.dumps({"samples": SOUND[:RATE_HZ].tolist(), "rate_hz": RATE_HZ} | changes)
@@ -149,9 +164,11 @@ def test_a_token_guards_every_route(running, tmp_path):
             {},
             {"auth": ("me", "wrong")},
             {"auth": ("me", TOKEN)},
+            {"auth": ("Jürgen".encode(), TOKEN.encode())},
             {"headers": {"Authorization": f"Bearer {TOKEN}"}},
+            {"headers": {"Authorization": f"Bearer {TOKEN}".encode()}},
         )
-        assert [requests.get(url, **login).status_code for login in logins] == [401, 401, 200, 200]
+        assert [requests.get(url, **login).status_code for login in logins] == [401, 401, 200, 200, 200, 200]
     assert requests.post(f"http://127.0.0.1:{port}/v1/predict", json={}).status_code == 401
     listening = subprocess.run(["cat", "/proc/net/tcp"], capture_output=True, text=True, check=True).stdout
     assert f"0100007F:{port:04X} 00000000:0000" in listening
