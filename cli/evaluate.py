@@ -49,6 +49,11 @@ def evaluate(
     is_as_trained = protocol in (None, manifest.training.protocol)
     if epochs and is_as_trained:
         raise EdgebearError(f"{model} is scored as it is, with no training. Leave out --epochs.")
+    if manifest.gives_diagnosis and data:
+        raise EdgebearError(
+            f"{model} needs each recording's speed and bearing, so `evaluate` scores it on simulated machines. "
+            "Leave out --data, or score it on real ones with `edgebear assess`."
+        )
     if not manifest.has_weights or is_own(data, Design.of(manifest), protocol):
         if not is_as_trained:
             raise EdgebearError(f"{model} is scored on all that it has not seen. For another --protocol, train it so.")

@@ -82,5 +82,8 @@ def _show(trained: "Trained") -> None:
     # An anomaly model's graphs were scored on healthy windows alone.
     evaluate.show(result, by_precision if bundle.manifest.has_weights else None)
     no_alarms = "It will not set the status, as no class is known to be healthy. Name one with --healthy."
-    print("\n".join(describe_alarms(bundle.manifest.heads)) or no_alarms)
+    if bundle.manifest.gives_diagnosis:
+        print("Given as a --model, it gives the diagnosis in place of the shipped bearing-net.")
+    else:
+        print("\n".join(describe_alarms(bundle.manifest.heads)) or no_alarms)
     print(f"Wrote {bundle.folder}. Try: edgebear run --model {shlex.quote(bundle.reference)} --device DEVICE")

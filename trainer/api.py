@@ -12,7 +12,7 @@ from edgebear.errors import EdgebearError
 from edgebear.export import exporting, torch_tensorrt_route
 from edgebear.export.bundling import Contents
 from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, claim_folder, graph_file
-from edgebear.inference.manifest import ANOMALY
+from edgebear.inference.manifest import ANOMALY, BEARING_NET
 from edgebear.inference.model import Model
 from edgebear.system import extras
 from edgebear.trainer import anomaly, jobs
@@ -63,6 +63,8 @@ def train_model(
         kind = first.manifest.architecture.kind
         remedy = "Train that, or start --from another" if first.manifest.has_weights else "Leave out --from"
         raise EdgebearError(f"{start} is a{'n' * (kind[0] in 'ai')} {kind} model. {remedy}.")
+    if model == BEARING_NET and folder:
+        raise EdgebearError(f"{model} is trained on simulated machines alone. Leave out --data.")
     extras.require("Training", *extras.TRAINING_MODULES)
     if folder == Path("sim"):
         model, design = f"{model}-sim", design.simulated()
@@ -82,7 +84,8 @@ def train_model(
 def _fit(name: str, job: jobs.Job, on_epoch: "Callable[[Epoch, int], object]") -> Contents:
     from edgebear.trainer import fitting, training
 
-    _announce(name, job, str(fitting.training_device()))
+    if name != BEARING_NET:  # it says how many machines it simulates
+        _announce(name, job, str(fitting.training_device()))
     return training.train(name, job, lambda epoch: on_epoch(epoch, job.design.recipe.epochs))
 
 
@@ -125,7 +128,9 @@ def export_model(
         if not bundle.manifest.has_weights:
             raise EdgebearError(f"{bundle.manifest.name} has no PyTorch network. Use --via onnx.")
         torch_tensorrt_route.require_route(precision)
-    if data:
+    if data and bundle.manifest.gives_diagnosis:
+        log.info("%s keeps its calibration, as its inputs are alike on every machine.", bundle.manifest.name)
+    elif data:
         bundle = _recalibrate(bundle, precision, Path(data), signal or SignalOptions(), Path(out))
     builder = partial(_build_from_torch, bundle, precision) if via == "torch-tensorrt" else None
     return exporting.export(bundle, precision, Path(out), builder)

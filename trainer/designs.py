@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from edgebear.dsp.features import Extractor, Mdfvi, Spectra, Spectrogram
+from edgebear.dsp.features import Extractor, Mdfvi, ReferenceCombs, Spectra, Spectrogram
 from edgebear.errors import EdgebearError
 from edgebear.inference.manifest import Head, Manifest, Part, build_features
 from edgebear.trainer import own
@@ -91,6 +91,13 @@ class Design:
 GMM_LOSS_WEIGHTS = {"life_fraction": 0.8, "state": 0.2}
 
 DESIGNS = {
+    "bearing-net": Design(
+        "simulated machines",
+        "unseen-machines",
+        ReferenceCombs(),
+        Part("bearing-net", {"hidden": 64, "width": 48}),
+        Recipe(epochs=30, batch_windows=256, peak_learning_rate=6e-3, weight_decay=0.15),
+    ),
     "gmm-net": Design(
         "pronostia",
         "paper",

@@ -12,9 +12,11 @@ from edgebear.dsp import features
 from edgebear.errors import EdgebearError
 from edgebear.export.bundling import Contents, assemble, levels_of
 from edgebear.inference.bundle import LIKENESS, PLAIN_GRAPH, PRECISIONS, WEIGHTS, Bundle, graph_file
-from edgebear.inference.manifest import Manifest, Training, build_features, describe_features
+from edgebear.inference.manifest import BEARING_NET, Manifest, Training, build_features, describe_features
 from edgebear.inference.model import Model, load
 from edgebear.inference.novelty import Likeness, signatures
+from edgebear.trainer.bearing_net.calibration import calibrate
+from edgebear.trainer.bearing_net.training_set import Prepared, simulate_inputs
 from edgebear.trainer.evidence import evidence_from_split, likeness_of
 from edgebear.trainer.examples import Split
 from edgebear.trainer.fitting import Epoch, fit
@@ -32,8 +34,12 @@ def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: 
         take_weights(network, job.start)
     if not any(isinstance(layer, torch.nn.Conv2d) for layer in network.modules()):
         torch.set_num_threads(1)  # its steps are so small that more threads only wait for one another
-    for epoch in fit(network, extract, split.training, split.validation, design.recipe, seed):
+    reads_combs = design.architecture.kind == BEARING_NET
+    reader, taught = (Prepared(), simulate_inputs(seed)) if reads_combs else (extract, split)
+    for epoch in fit(network, reader, taught.training, taught.validation, design.recipe, seed):
         on_epoch(epoch)
+    if reads_combs:
+        calibrate(network, taught.validation)
 
     levels = levels_of(split.training.windows_g)
     manifest = Manifest(
@@ -45,12 +51,14 @@ def train(name: str, job: Job, on_epoch: Callable[[Epoch], object], precisions: 
         features=describe_features(extract),
         heads=job.heads,
         training=Training(
-            design.data_set, design.protocol, seed, asdict(design.recipe), len(split.training), levels, job.seen
+            design.data_set, design.protocol, seed, asdict(design.recipe), len(taught.training), levels, job.seen
         ),
     )
     graph = trace(network.served("onnx"), extract.shape)
     weights = safetensors.torch.save({key: each.contiguous() for key, each in network.state_dict().items()})
-    trained = {WEIGHTS: weights, LIKENESS: _likeness(job, extract).to_bytes(), graph_file("fp32"): graph}
+    trained = {WEIGHTS: weights, graph_file("fp32"): graph}
+    if not reads_combs:  # it is made for any machine, so none is unfamiliar
+        trained[LIKENESS] = _likeness(job, extract).to_bytes()
     if network.has_rewrite:
         trained[PLAIN_GRAPH] = trace(network.served("published"), extract.shape)
     return assemble(manifest, extract, trained, evidence_from_split(split, manifest.training), precisions)

@@ -23,6 +23,8 @@ SNAPSHOTS_JOINED = 15  # to fill the longest window
 def on_shipped(folder: Path | None) -> Iterator[AssessmentRow]:
     rigs = {name: list(_rig(name, folder)) for name in ("cwru", "pronostia", "uestc")}
     for model in (load(name, "onnxruntime") for name in shipped_models()):
+        if not model.checks_novelty:
+            continue
         manifest = model.bundle.manifest
         own = model.familiar(published_split(manifest, folder).test.windows_g).mean()
         # Each rig is given the model's rate, though `run` would decline a slower sensor without a look.

@@ -8,6 +8,7 @@ from edgebear.dsp.features import (
     Features,
     Mdfvi,
     Raw,
+    ReferenceCombs,
     Spectra,
     Spectrogram,
     Standardised,
@@ -40,6 +41,8 @@ class LibraryFeatures:
                 return self._spectrogram(centred, self.settings)
             case Mdfvi():
                 return self._mdfvi(centred, self.settings)
+            case ReferenceCombs():  # no library has these, and ours are library calls already
+                return self.settings(centred)
             case Spectra():
                 return self._spectra(centred, self.settings)
         raise NotImplementedError(f"no library form of {self.settings}")

@@ -84,7 +84,7 @@ class Demodulation:
 
         # The inverse FFT of a slice alone is its analytic signal, shifted down and decimated.
         slices = _whiten(spectrum).reshape(len(samples), self.slices, self.slice_bins)
-        envelopes = xp.abs(fft.ifft(slices, overwrite_x=True))
+        envelopes = xp.abs(fft.ifft(slices))
         xp.minimum(envelopes, KNOCK_CAP * envelopes.mean(axis=2, keepdims=True), out=envelopes)
         means = envelopes.mean(axis=2, keepdims=True)
         envelopes -= means

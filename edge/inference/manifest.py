@@ -10,6 +10,7 @@ from edgebear.dsp.features import KINDS, Extractor, Features
 FORMAT_VERSION = 2  # format 1 lacks some of the fields that have defaults
 IMPORTED, ANOMALY = "imported", "anomaly"  # the architectures that are ONNX graphs alone, with no PyTorch weights
 RESERVED_NAMES = ("familiar", "distance", "version", "probability", "features")  # in a verdict, and in a graph
+BEARING_NET = "bearing-net"
 
 Label: TypeAlias = str | int
 Scores: TypeAlias = dict[str, dict[str, float]]
@@ -108,6 +109,11 @@ class Manifest:
     def has_weights(self) -> bool:
         """Says whether PyTorch can rebuild the network."""
         return self.architecture.kind not in (IMPORTED, ANOMALY)
+
+    @property
+    def gives_diagnosis(self) -> bool:
+        """Says whether it reads the combs of any machine, where other models read windows of their own one."""
+        return self.architecture.kind == BEARING_NET
 
     def to_json(self) -> str:
         fields = asdict(self) | {"format_version": FORMAT_VERSION}

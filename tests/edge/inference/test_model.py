@@ -19,9 +19,10 @@ def windows(model, count):
     return vibration(count * model.window_samples / model.rate_hz, model.rate_hz).reshape(count, -1)
 
 
-def test_the_four_models_are_shipped_within_their_sizes():
+def test_the_models_are_shipped_within_their_sizes():
     limits = {"gmm-net": 693_000, "gmm-net-lite": 150_000, "mtl-cnn": 693_000, "mtl-cnn-lite": 100_000}
-    assert shipped_models() == list(limits)
+    limits["bearing-net"] = 200_000
+    assert shipped_models() == sorted(limits)
     assert all(len(Bundle.open(name).graph("fp32")) <= limit for name, limit in limits.items())
 
 

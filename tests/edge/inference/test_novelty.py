@@ -7,8 +7,8 @@ from edgebear.dsp.features import Spectra, Spectrogram
 from edgebear.inference.novelty import BANDS, MOST_EXAMPLES, BaselineSignatures, Likeness, signatures, spread_db
 
 
-@pytest.mark.parametrize("name", shipped_models() + shipped_models(DEMO))
-def test_noise_tones_and_silence_are_unfamiliar_to_every_bundle(name):
+@pytest.mark.parametrize("name", sorted({*shipped_models(), *shipped_models(DEMO)} - {"bearing-net"}))
+def test_noise_tones_and_silence_are_unfamiliar_to_every_model_of_one_machine(name):
     model, random = edgebear.load(name), np.random.default_rng(0)
     index = np.arange(model.window_samples)
     shapes = [random.normal(size=len(index)), np.sin(0.3 * index), 0 * index]
