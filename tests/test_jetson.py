@@ -14,7 +14,7 @@ from live import Writer, adxl382
 
 from edgebear.system.extras import JETSON_INSTALL
 
-LIGHT_MODEL = "mtl-cnn-lite"  # `export` and `bench` are given one model, as they take minutes here for them all
+LIGHT_MODEL = "mtl-cnn-lite"  # `export` and `bench` are given one model, so that more models cost no more time
 SENSOR_RATE_HZ = 32_000
 
 

@@ -21,12 +21,12 @@ class IioDevice:
         self.buffer, self.elements = (newer, newer) if newer.is_dir() else (folder / "buffer", folder / "scan_elements")
 
     def channels(self, prefix: str = "") -> list[str]:
-        """Such as `in_accel_x`, in the order of a scan."""
+        """Returns the channels' names, such as `in_accel_x`, in the order of a scan."""
         names = [path.name.removesuffix("_en") for path in self.elements.glob(f"in_{prefix}*_en")]
         return sorted(names, key=lambda name: int(_read(self.elements / f"{name}_index")))
 
     def attribute(self, channel: str, name: str) -> Path | None:
-        """The channel's own, or else its type's, its direction's or the device's."""
+        """Finds a setting: the channel's own, or else its type's, its direction's or the device's."""
         kind = re.sub(r"^(in_[a-z]+).*", r"\1", channel)
         paths = (self.folder / f"{prefix}{name}" for prefix in (f"{channel}_", f"{kind}_", "in_", ""))
         return next((path for path in paths if path.is_file()), None)
@@ -36,7 +36,7 @@ class IioDevice:
         return float(_read(path)) if path else None
 
     def scan(self) -> Scan:
-        """With any channel that another program left on."""
+        """Returns the layout of a scan, with any channel that another program left on."""
         enabled = [name for name in self.channels() if _read(self.elements / f"{name}_en") == "1"]
         types = {name: _read(self.elements / f"{name}_type") for name in enabled}
         if _read(self.folder / "name") == "ad7768-1":  # older kernels call its signed samples unsigned
@@ -44,12 +44,12 @@ class IioDevice:
         return Scan([Element.parse(*each) for each in types.items()])
 
     def safe_watermark(self) -> int:
-        """In scans. A driver hands it on to the sensor's own FIFO, which must not be full when it interrupts."""
+        """Returns a count of scans. A driver hands it to the sensor's FIFO, which must not be full at an interrupt."""
         most = self.buffer / "hwfifo_watermark_max"
         return int(_read(most)) // (FIFO_HEADROOM * len(self.channels())) if most.is_file() else sys.maxsize
 
     def set_rate(self, channel: str, wanted_hz: float | None) -> float | None:
-        """To the one that is wanted, or else to the highest that is useful. Returns what the device then says."""
+        """Sets the wanted rate, or else the highest useful one. Returns the rate that the device then reports."""
         setting, offers = (self.attribute(channel, f"sampling_frequency{end}") for end in ("", "_available"))
         offered = _read(offers) if offers else ""
         if offered.startswith("["):
@@ -63,7 +63,7 @@ class IioDevice:
         return float(_read(setting)) if setting else None
 
     def attach_trigger(self) -> None:
-        """Its own data-ready trigger, if it takes one and has none."""
+        """Sets the device's own data-ready trigger, if it takes a trigger and has none."""
         current = self.folder / "trigger" / "current_trigger"
         if current.is_file() and not _read(current):
             ending = f"dev{self.folder.name.removeprefix('iio:device')}"

@@ -50,7 +50,7 @@ class Scan:
         )
 
     def decode(self, content: bytes, name: str) -> NDArray[np.int64]:
-        """One element's raw value in each of some whole scans. The bits around it hold junk."""
+        """Returns this element's raw value in each of some whole scans. The bits around it hold junk."""
         element = self._elements[name]
         at_top = np.frombuffer(content, self._dtype)[name].astype(np.uint64) << np.uint64(
             64 - element.bits - element.shift
