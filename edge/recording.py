@@ -19,6 +19,8 @@ class Recording:
     rate_hz: float
     channels: tuple[str, ...]
     in_g: bool = True
+    is_unitless: bool = False
+    """These are a file's fractional numbers as stored. Unlike counts or volts, they may well be in g."""
 
     @property
     def duration_s(self) -> float:

@@ -83,4 +83,4 @@ def parse_calibration(text: str) -> Calibration | None:
 
 
 def _counts_per_g(options: SignalOptions) -> float | None:
-    return options.sensitivity and options.sensitivity / G_PER_UNIT[options.unit or "g"]
+    return options.sensitivity and 1 / options.scale

@@ -8,9 +8,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from edgebear.config.units import G_PER_UNIT
+from edgebear.config import units
 from edgebear.errors import EdgebearError
 from edgebear.recording import HIGHEST_RATE_HZ, LOWEST_RATE_HZ, MOST_CHANNELS, Recording, rates_agree
+
+LONGEST_INTERVAL_S = 366 * 86_400
+RAW_FORMATS = {
+    f"{name}{order_name}": np.dtype(order + code)
+    for name, code in {"f32": "f4", "f64": "f8", "s16": "i2", "s32": "i4"}.items()
+    for order_name, order in {"le": "<", "be": ">"}.items()
+}
 
 
 @dataclass(frozen=True)
@@ -19,30 +26,47 @@ class SignalOptions:
 
     rate_hz: float | None = None
     unit: str | None = None
+    """It may be any unit of acceleration, or volts or counts."""
     sensitivity: float | None = None
-    """Stored values for each `unit`: counts for integer samples."""
+    """This many stored values make one `unit` of acceleration, or else one g."""
     channels: tuple[str, ...] = ()
-    sample_format: str = "f32le"
+    sample_format: str | None = None
+    """A stream is f32le without it. A file is taken as raw samples only with it."""
     interleaved_channels: int = 1
     baud: int = 921_600
     interval_s: float | None = None
     """From one snapshot in a folder to the next."""
     seed: int = 0
     """Of the simulator."""
+    auxiliary_channels: tuple[str, ...] = ()
+    """These, such as a tachometer's, are the last rows of each `Recording`: in this order, and never scaled."""
 
     def __post_init__(self) -> None:
-        if self.unit not in (None, *G_PER_UNIT):
-            raise EdgebearError(f"Unknown unit {self.unit!r}. Use {' or '.join(G_PER_UNIT)}.")
+        if self.unit is not None and not (units.g_per(self.unit) or units.is_of_a_sensor(self.unit)):
+            raise EdgebearError(f"Unknown unit {self.unit!r}. Use {', '.join(units.G_PER_UNIT)}, V, mV or counts.")
         if not (1 <= self.interleaved_channels <= MOST_CHANNELS and self.baud > 0 and self.seed >= 0):
             raise EdgebearError(f"Give an --interleaved of 1 to {MOST_CHANNELS}, and a --baud and a --seed above zero.")
         for option, value in (("--sensitivity", self.sensitivity), ("--interval", self.interval_s)):
             if value is not None and not 0 < value < math.inf:
                 raise EdgebearError(f"{option} is {value:g}. Give a number above zero.")
+        if self.interval_s and self.interval_s > LONGEST_INTERVAL_S:
+            raise EdgebearError("--interval is over the limit of 366 days. Give the time between two snapshots.")
+
+    @property
+    def raw_dtype(self) -> np.dtype[Any]:
+        if (name := self.sample_format or "f32le") not in RAW_FORMATS:
+            raise EdgebearError(f"Unknown format {name!r}. Choose from {', '.join(RAW_FORMATS)}.")
+        return RAW_FORMATS[name]
+
+    @property
+    def g_per_unit(self) -> float | None:
+        """It is None unless the user has named a unit of acceleration."""
+        return units.g_per(self.unit) if self.unit else None
 
     @property
     def scale(self) -> float:
         """The user's unit and sensitivity multiply the stored values by this."""
-        return G_PER_UNIT[self.unit or "g"] / (self.sensitivity or 1)
+        return (self.g_per_unit or 1) / (self.sensitivity or 1)
 
     def rate_of(self, name: str, stated_hz: float | None) -> float:
         """The source's own rate or the user's, which must not disagree."""
@@ -58,11 +82,15 @@ class SignalOptions:
         return rate_hz
 
     def pick(self, name: str, offered: list[str]) -> tuple[str, ...]:
+        """Returns the wanted accelerations, and then the auxiliary channels."""
         by_folded_name = {channel.casefold(): channel for channel in offered}
         wanted = dict.fromkeys(channel.casefold() for channel in self.channels)
-        if unknown := [channel for channel in wanted if channel not in by_folded_name]:
+        auxiliary = [channel.casefold() for channel in self.auxiliary_channels]
+        if unknown := [channel for channel in (*wanted, *auxiliary) if channel not in by_folded_name]:
             raise EdgebearError(f"{name} has no channel {unknown[0]!r}. Choose from {', '.join(offered)}.")
-        return tuple([by_folded_name[channel] for channel in wanted] or offered)
+        if not (accelerations := [channel for channel in wanted or by_folded_name if channel not in auxiliary]):
+            raise EdgebearError(f"{name} has no channel left for the vibration. Give another --channel.")
+        return tuple(by_folded_name[channel] for channel in (*accelerations, *auxiliary))
 
     def recording(self, name: str, stored: Mapping[str, NDArray[Any]], stated_rate_hz: float | None) -> Recording:
         """Picks the wanted channels from a sensor's `stored` ones and converts them to g."""
@@ -70,6 +98,7 @@ class SignalOptions:
         columns = [stored[channel] for channel in channels]
         with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
             samples = np.array(columns, np.float32)
-            samples *= self.scale
-        in_g = columns[0].dtype.kind == "f" or self.sensitivity is not None
+            samples[: len(channels) - len(self.auxiliary_channels)] *= self.scale
+        is_acceleration = columns[0].dtype.kind == "f" and (self.unit is None or self.g_per_unit is not None)
+        in_g = is_acceleration or self.sensitivity is not None
         return Recording(samples, self.rate_of(name, stated_rate_hz), channels, in_g)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError, first_line
-from edgebear.readers.signals import Signal, select
+from edgebear.readers.selecting import select
+from edgebear.readers.signals import Signal
 from edgebear.recording import Recording
 
 __all__ = ["FORMATS", "Signal", "name_order", "open_signals", "read", "recordings_in", "recordings_under"]

@@ -1,9 +1,10 @@
 """What a format's reader gives: tables of numbers as the file stores them, read a piece at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 PIECE_VALUES = 1 << 20
@@ -39,6 +40,25 @@ class Table:
     rate_hz: float | None = None
     holes: Sequence[Hole] = ()
     notices: Sequence[str] = ()
+
+    def with_column_of(self, other: "Table", index: int) -> "Table":
+        """Adds another table's column, which starts at the same moment. Each row gets its latest value."""
+        step = other.rate_hz / self.rate_hz if other.rate_hz and self.rate_hz else other.rows / self.rows
+        added = len(self.columns)
+
+        def pieces(chosen: Sequence[int]) -> Iterator[list[NDArray[Any]]]:
+            own, coming = [each for each in chosen if each != added], other.pieces([index])
+            held, held_from, row = np.empty(0), 0, 0
+            for columns in self.pieces(own):
+                if not (count := len(columns[0])):
+                    continue
+                wanted = np.minimum((np.arange(row, row + count) * step).astype(int), other.rows - 1) - held_from
+                while len(held) <= wanted[-1]:
+                    held = np.append(held, next(coming)[0])
+                yield [held[wanted] if each == added else columns[own.index(each)] for each in chosen]
+                held, held_from, row = held[wanted[-1] :], held_from + wanted[-1], row + count
+
+        return replace(self, columns=[*self.columns, other.columns[index]], pieces=pieces)
 
 
 def slices(rows: int, columns: int) -> Iterator[slice]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping
+from datetime import datetime
 from types import MappingProxyType
 
 from edgebear.config.machine import MachineOptions
@@ -17,7 +18,9 @@ class Source(ABC):
     spans_s: Mapping[str, float] = MappingProxyType({})
     """The same by channel, where they may differ."""
     interval_s: float | None = None
-    """Of a series of snapshots."""
+    """This is the usual time from one snapshot of a series to the next."""
+    started: datetime | None = None
+    """This is when a series' first snapshot was taken, by its name. It has no time zone, and offsets count from it."""
     machine = MachineOptions()
     """What the source itself knows."""
     is_simulated = False

@@ -16,11 +16,6 @@ from edgebear.errors import EdgebearError
 from edgebear.recording import Block
 from edgebear.sources.base import LiveSource
 
-FORMATS = {
-    f"{name}{order_name}": np.dtype(order + code)
-    for name, code in {"f32": "f4", "f64": "f8", "s16": "i2", "s32": "i4"}.items()
-    for order_name, order in {"le": "<", "be": ">"}.items()
-}
 POLL_MS = 200  # a device that was removed may never wake a poll
 GATHER_S, GATHERED_BYTES = 0.02, 32_768
 PIPE_BYTES = 1 << 20
@@ -53,9 +48,7 @@ class Frames:
     """Cuts a stream of bytes into whole frames, each with one sample of every channel."""
 
     def __init__(self, name: str, options: SignalOptions) -> None:
-        if options.sample_format not in FORMATS:
-            raise EdgebearError(f"Unknown format {options.sample_format!r}. Choose from {', '.join(FORMATS)}.")
-        self._name, self._options, self.dtype = name, options, FORMATS[options.sample_format]
+        self._name, self._options, self.dtype = name, options, options.raw_dtype
         self._frame_bytes = self.dtype.itemsize * options.interleaved_channels
         self.second_bytes = round(options.rate_of(name, None)) * self._frame_bytes
         self.spare = b""

@@ -1,6 +1,7 @@
 """Files and signals that several test modules make."""
 
 import json
+import os
 import shutil
 from functools import cache
 from itertools import groupby
@@ -12,6 +13,8 @@ from scipy.io import wavfile
 from edgebear.config.machine import MachineOptions
 from edgebear.config.models import SHIPPED
 from edgebear.inference.bundle import Bundle
+from edgebear.readers import wav
+from edgebear.recording import Recording
 from edgebear.runtime.replaying import Replay
 from edgebear.sources.simulation import STEADY, Duty, Machine, Simulation
 
@@ -39,7 +42,13 @@ def statuses(verdicts):
 
 
 def write_wav(path, samples, rate_hz):
-    wavfile.write(path, rate_hz, samples)
+    """Floats are stated to be in g, as edgebear's own files state it. Integers are counts."""
+    if samples.dtype.kind != "f":
+        wavfile.write(path, rate_hz, samples)
+        return path
+    names = tuple(str(number + 1) for number in range(samples.shape[1] if samples.ndim > 1 else 1))
+    with wav.create(os.fsencode(path), Recording(samples.T, rate_hz, names)) as file:
+        file.write(samples)
     return path
 
 

@@ -81,8 +81,13 @@ def test_a_long_file_is_never_held_whole(tmp_path, name):
     ("spellings", "g"),
     [
         ("g|G|[g]|g's", 1),
-        ("m/s2|m/s^2|m/s²|M/S**2|m/s/s|m s-2|m·s⁻²|ms^-2|mps2|m_s2|m/sec^2|metres/s2|m/s\ufffd", 1 / 9.80665),
-        ("mg", 0.001),
+        (
+            "m/s2|m/s^2|m/s²|M/S**2|m/s/s|m s-2|m·s⁻²|ms^-2|mps2|m_s2|m/sec^2|metres/s2|m/s\ufffd",
+            1 / 9.80665,
+        ),
+        ("m.s-2|m*s^-2|meters per second squared", 1 / 9.80665),
+        ("mg|milli-g|milli g|mG", 0.001),
+        ("µg|μg|ug|micro-g", 1e-6),
         ("mm/s²", 1 / 9806.65),
         ("in/s^2", 1 / 386.0886),
         ("m/s|mm/s|ms|V|s|kg", None),
@@ -148,13 +153,6 @@ def test_uff_without_a_unit_is_not_taken_for_g_and_a_force_is_no_signal(tmp_path
     write_uff(tmp_path / "a.uff", SAMPLES_G, RATE_HZ, "N", quantity=13)
     assert (readers.read(tmp_path / "a.uff").channels, readers.read(tmp_path / "a.uff").in_g) == (("1",), False)
     assert readers.read(tmp_path / "a.uff", SignalOptions(unit="m/s2")).in_g
-
-
-def test_gravity_in_m_s2_is_not_taken_for_ten_g(tmp_path):
-    soundfile.write(tmp_path / "a.wav", SAMPLES_G + 9.81, RATE_HZ, "FLOAT")
-    with pytest.raises(EdgebearError, match="gravity's in m/s2"):
-        readers.read(tmp_path / "a.wav")
-    assert readers.read(tmp_path / "a.wav", SignalOptions(unit="m/s2")).samples.mean() == pytest.approx(1, abs=0.01)
 
 
 def test_integer_wav_gives_no_level_and_says_why(cli):

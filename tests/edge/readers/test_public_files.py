@@ -2,6 +2,7 @@ import wave
 
 import numpy as np
 import pytest
+import soundfile
 from helpers import snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import EdgebearError, readers
@@ -86,7 +87,7 @@ def test_folders_are_in_name_order_without_temperatures(tmp_path):
 
 
 def test_float_wav_is_in_the_given_unit(tmp_path):
-    path = write_wav(tmp_path / "a.wav", np.array([[9.80665, 0]] * 3, np.float32), 8000)
+    soundfile.write(path := tmp_path / "a.wav", np.array([[9.80665, 0]] * 3), 8000, "FLOAT")
     recording = readers.read(path, SignalOptions(unit="m/s2"))
     assert (recording.channels, recording.in_g) == (("1", "2"), True)
     np.testing.assert_allclose(recording.samples, [[1] * 3, [0] * 3], rtol=1e-6)

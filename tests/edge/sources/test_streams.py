@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from live import DAMAGED, SOUND
 
+from edgebear.config.signal import RAW_FORMATS
 from edgebear.recording import Block, Recording
 from edgebear.sources.alsa import FORMATS, counts_24
 from edgebear.sources.gaps import LossCounter
-from edgebear.sources.raw import FORMATS as RAW_FORMATS
 from edgebear.sources.serial_port import misalignment
 
 
