@@ -21,6 +21,7 @@ from edgebear.export.importing.folding import SOURCE, FlatGraph, flatten
 from edgebear.export.importing.inputs import NetworkInput, read_input
 from edgebear.export.importing.original import Interface, OriginalSession
 from edgebear.export.importing.outputs import NetworkOutput
+from edgebear.export.importing.planar import planar
 from edgebear.inference.backends.onnxruntime_cpu import GraphRunner
 from edgebear.inference.bundle import INPUT_NAME
 from edgebear.inference.manifest import Head
@@ -94,7 +95,7 @@ def convert(model: onnx.ModelProto, options: NetworkOptions) -> Converted:
         graph.constants += [*flat.constants.values(), *(body.constants if isinstance(body, GraphBuilder) else ())]
         for each in interface.outputs:
             each.add_nodes(graph, tensors[each.source], inputs)
-        fp32 = graph.finish(features.shape, heads, "batch" if takes_batches else 1)
+        fp32 = planar(graph.finish(features.shape, heads, "batch" if takes_batches else 1))
         require_parity(heads, GraphRunner(fp32, features).run(probes_g), expected, "the ONNX file")
         return Converted(fp32, original, interface, features, heads, _parameters(flat), takes_batches, probes_g)
 

@@ -106,7 +106,7 @@ class _Folder:
             inner = dict(zip(function.input, [*node.input, *[""] * len(function.input)], strict=False))
             attributes = {each.name: each for each in (*function.attribute_proto, *node.attribute)}
             self._walk(function.node, inner, attributes, depth + 1)
-            return [inner[name] for name in function.output]
+            return [inner[name] for name in function.output[: len(node.output)]]
         if kind == "If" and node.input[0] in flat.constants:
             branch = operators.attribute(node, "then_branch" if self._value(node.input[0]) else "else_branch")
             nested = ChainMap({each.name: self._keep(each) for each in branch.initializer}, scope)
