@@ -25,6 +25,9 @@ def import_network(
     file: Annotated[Path, typer.Argument(help="An .onnx file, or a .pt2 file that you trust.")],
     rate: Annotated[int, _option("HZ", "The sample rate that the network was trained at.")],
     out: Annotated[Path, _option("DIR", "The new bundle's folder.")],
+    name: Annotated[
+        str | None, _option("TEXT", "Its name in verdicts. Keep it for later versions.", None, "the file's")
+    ] = None,
     data: Annotated[
         Path | None, _option("PATH", "Recordings, to calibrate INT8, score, and learn what is familiar.")
     ] = None,
@@ -62,7 +65,8 @@ def import_network(
         file,
         rate=rate,
         out=out,
-        labels=[[name.strip() for name in each.split(",")] for each in labels or ()],
+        name=name,
+        labels=[[label.strip() for label in each.split(",")] for each in labels or ()],
         features=features,
         window=window,
         input_scale=input_scale,

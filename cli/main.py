@@ -16,6 +16,7 @@ from edgebear.cli import (
     doctor,
     evaluate,
     export,
+    importing,
     record,
     reproduce,
     reset,
@@ -64,6 +65,7 @@ for command in (
     doctor.doctor,
 ):
     app.command()(command)
+app.command("import")(importing.import_network)
 app.add_typer(data.app, name="data")
 
 # Typer exports only this subclass of its usage error.

@@ -36,16 +36,19 @@ OPTIONS = {
 
 
 def takes_plant(names_device: bool = False) -> Callable[[Command], Command]:
-    """Fills a command's `plant` and `config`. One that names the device itself gets a sensor with none."""
+    """Fills a command's `plant`, `config` and `read_plant`, which reads the config again.
+
+    A command that names the device itself gets a sensor with none.
+    """
 
     def build(given: dict[str, Any]) -> dict[str, Any]:
         if names_device:
             return {"plant": _plant(None, given | {"device": ""})}
         config = given.pop("config", None)
-        return {"plant": _plant(config, given), "config": config}
+        return {"plant": _plant(config, {**given}), "config": config, "read_plant": lambda: _plant(config, {**given})}
 
     names = [name for name in OPTIONS if not (names_device and name in ("device", "config"))]
-    return functools.partial(_with_options, names=names, filled=("plant", "config"), build=build)
+    return functools.partial(_with_options, names=names, filled=("plant", "config", "read_plant"), build=build)
 
 
 def takes_signal(command: Command) -> Command:
@@ -72,7 +75,8 @@ def _with_options(
     @functools.wraps(command)
     def with_options(**values: Any) -> None:
         given = {each.name: value for each in shared if (value := values.pop(each.name)) not in (None, [])}
-        command(**build(given), **values)
+        built = build(given)
+        command(**{each.name: built[each.name] for each in own if each.name in built}, **values)
 
     signature = inspect.Signature([*(each for each in own if each.name not in filled), *shared])
     with_options.__signature__ = signature  # type: ignore[attr-defined]

@@ -20,7 +20,9 @@ OWN = "Your own recordings"
 @takes_signal
 def train(
     signal: "SignalOptions",
-    model: Annotated[str, typer.Argument(help="gmm-net, mtl-cnn, gmm-net-lite or mtl-cnn-lite.")],
+    model: Annotated[
+        str, typer.Argument(help="gmm-net, mtl-cnn, gmm-net-lite, mtl-cnn-lite, or anomaly for healthy data alone.")
+    ],
     data: options.Data = None,
     out: Annotated[Path | None, typer.Option(help="The new bundle's folder.", show_default="trained/MODEL")] = None,
     start: Annotated[

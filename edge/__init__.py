@@ -7,16 +7,36 @@ from typing import TYPE_CHECKING, Any
 from edgebear.errors import EdgebearError
 
 if TYPE_CHECKING:
+    from edgebear.bench.api import bench_models
+    from edgebear.config.signal import SignalOptions
     from edgebear.inference.model import Model, load
     from edgebear.runtime.monitor import Monitor
+    from edgebear.trainer.api import export_model, train_model
+    from edgebear.trainer.importing import import_model
     from edgebear.verdict import Verdict
 
-__all__ = ["EdgebearError", "Model", "Monitor", "Verdict", "load"]
+__all__ = [
+    "EdgebearError",
+    "Model",
+    "Monitor",
+    "SignalOptions",
+    "Verdict",
+    "bench_models",
+    "export_model",
+    "import_model",
+    "load",
+    "train_model",
+]
 _MODULE_OF_NAME = {
     "Model": "inference.model",
     "Monitor": "runtime.monitor",
     "Verdict": "verdict",
     "load": "inference.model",
+    "SignalOptions": "config.signal",
+    "import_model": "trainer.importing",
+    "train_model": "trainer.api",
+    "export_model": "trainer.api",
+    "bench_models": "bench.api",
 }
 
 # Recent ONNX Runtime builds report to their maker unless this is set before they are imported.

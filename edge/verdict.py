@@ -8,8 +8,8 @@ Status: TypeAlias = Literal["learning", "ok", "warning", "danger", "stopped", "s
 Severity: TypeAlias = Literal["warning", "danger"]
 ALARMS: tuple[Severity, ...] = ("warning", "danger")
 BEARING_PARTS = ("outer_race", "inner_race", "rolling_element")
-Answer: TypeAlias = dict[str, str | float | bool | None]
-"""A model's answer holds `familiar`, then each head's label or value, then `distance`."""
+Answer: TypeAlias = dict[str, str | float | bool | dict[str, float] | None]
+"""A model's answer holds `familiar`, then each head's label or value, then `distance`, `probability` and `version`."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These need hardware, a network, root or minutes, so only their options are checked.
 NOT_QUICK = re.compile(
     r"/dev/|hw:|/var/|--pace|--config|--protocol|-model\b(?! (?:gmm|mtl))|trained/"
-    r"|edgebear (?:train|reproduce|assess|bench|data)"
+    r"|edgebear (?:train|import|reproduce|assess|bench|data)"
 )
 
 
@@ -48,7 +48,7 @@ def pages_with(content):
 @pages_with(commands)
 def test_every_command_takes_its_options(page):
     for line in commands(page):
-        words, command = shlex.split(line, comments=True), typer.main.get_command(app)
+        words, command = shlex.split(line.partition(" > ")[0], comments=True), typer.main.get_command(app)
         words = words[words.index("edgebear") + 1 :]
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
@@ -74,7 +74,7 @@ def test_the_quick_commands_run(page, data, tmp_path):
         assert done.stdout, line
 
 
-@pages_with(lambda page: blocks(page, "python"))
+@pages_with(lambda page: blocks(page, "python") and page.name != "import.md")  # which cli/test_import.py runs
 def test_the_python_runs(page):
     port = free_port()
     server = Running("--device", "sim", "--pace", 1, "--http", port)

@@ -58,6 +58,15 @@ def train_model(
     recordings in `data`. `on_epoch` gets each epoch's losses and scores, and the number of epochs in all.
     """
     folder, signal = Path(data) if data else None, signal or SignalOptions()
+    if model == ANOMALY:
+        if start or epochs or columns or not folder:
+            raise EdgebearError(
+                "An anomaly model takes healthy recordings in --data, and no --from, --epochs or --column."
+            )
+        return _train_anomaly(
+            OwnData(folder, signal, healthy=healthy), Path(out or Path("trained", model)), protocol, seed
+        )
+
     design, first = find_design(model).lasting(epochs), Bundle.open(start) if start else None
     if first and first.manifest.architecture != design.architecture:
         kind = first.manifest.architecture.kind

@@ -6,7 +6,7 @@ from typing import Literal
 
 from edgebear.dsp.features import Extractor, Mdfvi, ReferenceCombs, Spectra, Spectrogram
 from edgebear.errors import EdgebearError
-from edgebear.inference.manifest import Head, Manifest, Part, build_features
+from edgebear.inference.manifest import ANOMALY, Head, Manifest, Part, build_features
 from edgebear.trainer import own
 from edgebear.trainer.datasets import DATA_SETS, wear
 from edgebear.trainer.datasets.simulated import SIMULATED
@@ -144,7 +144,7 @@ DESIGNS = {
 
 def find_design(name: str) -> Design:
     if name not in DESIGNS:
-        raise EdgebearError(f"Unknown model {name!r}. Choose from {', '.join(DESIGNS)}.")
+        raise EdgebearError(f"Unknown model {name!r}. Choose from {', '.join([*DESIGNS, ANOMALY])}.")
     return DESIGNS[name]
 
 

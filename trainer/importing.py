@@ -32,6 +32,7 @@ def import_model(
     *,
     rate: float,
     out: str | Path,
+    name: str | None = None,
     labels: Sequence[str] | Sequence[Sequence[str]] = (),
     features: str | Features | None = None,
     window: int | None = None,
@@ -62,7 +63,7 @@ def import_model(
     network = _read(file, NetworkOptions(features, window, input_scale, outputs, [[*map(str, each)] for each in lists]))
 
     manifest = Manifest(
-        name=re.sub(r"[^\w.-]+", "-", file.stem).strip(".-") or IMPORTED,
+        name=re.sub(r"[^\w.-]+", "-", name or file.stem).strip(".-") or IMPORTED,
         architecture=network.interface.to_part(),
         parameters=network.parameters,
         rate_hz=round(rate),

@@ -48,5 +48,12 @@ def describe_time(time_s: float) -> str:
 def describe_answer(answer: Answer | None) -> str:
     if answer is None:
         return "too few samples"
-    said = [f"{key} {value}" for key, value in answer.items() if key != "familiar" and value is not None]
-    return ", ".join(said if answer["familiar"] else ["unfamiliar", *said]).replace("_", " ")
+    chances = probability if isinstance(probability := answer["probability"], dict) else {}
+    said = [
+        f"{key} {value}" + (f" ({chances[key]:.0%})" if key in chances else "")
+        for key, value in answer.items()
+        if key not in ("familiar", "probability", "version") and value is not None
+    ]
+    if answer["familiar"] is None:
+        said.append("novelty not checked")
+    return ", ".join(["unfamiliar", *said] if answer["familiar"] is False else said).replace("_", " ")

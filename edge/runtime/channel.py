@@ -1,7 +1,7 @@
 """One channel, which prepares its frames for the batched stages and takes their evidence to its state machine."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from edgebear.arrays import Floats
@@ -15,7 +15,7 @@ from edgebear.inference.novelty import BaselineSignatures
 from edgebear.recording import Excerpt
 from edgebear.runtime.diagnosing import LookSchedule, Stretch
 from edgebear.runtime.framing import Frame, FrameKind
-from edgebear.runtime.inferring import Prediction, WindowRequest, declined
+from edgebear.runtime.inferring import Prediction, WindowRequest, can_vote, declined
 from edgebear.runtime.result import Result
 from edgebear.runtime.setup import SensorProfile
 from edgebear.runtime.tail import SHOWN_READINGS, Tail
@@ -23,6 +23,7 @@ from edgebear.storage.schema import signature_key
 from edgebear.verdict import BEARING_PARTS, Answer, Fault, Verdict
 
 TOO_SHORT = "The signal is too short for damage to be located."
+UNCHECKED = "{} was imported without --data, so novelty is not checked: it answers on any signal."
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,21 +51,22 @@ class Turn:
 
 class Channel:
     def __init__(self, sensor: SensorProfile, name: str, state: ChannelState, tail: Tail) -> None:
-        self.sensor, self.name, self.key = sensor, name, (sensor.state_name, name)
-        self.machine = StateMachine(sensor.machine, state)
+        self.name, self.key, self.machine = name, (sensor.state_name, name), StateMachine(sensor.machine, state)
         self._tail, self._is_after_snapshot = tail, False
-        self._schedule = LookSchedule(sensor.machine, state.rate_hz or 0)
         self._condition: Condition | None = None
         self._diagnosed: Excerpt | None = None
         self._has_looked = False
         self._answered: set[str] = set()
-        self.serve(sensor.models)
+        self.configure(sensor)
 
-    def serve(self, models: Sequence[Model]) -> None:
-        rate_hz = self.machine.state.rate_hz or 1
-        self.models = models
+    def configure(self, sensor: SensorProfile) -> None:
+        """Takes new settings and models, and keeps the state and the latest samples."""
+        state, models = self.machine.state, sensor.models
+        self.sensor, self.models, self.machine = sensor, models, StateMachine(sensor.machine, state)
+        self._schedule, rate_hz = LookSchedule(sensor.machine, state.rate_hz or 0), state.rate_hz or 1
+        self._voters = frozenset(model.name for model in models if can_vote(model))
+        self._unchecked = [UNCHECKED.format(model.name) for model in models if not model.checks_novelty]
         self._cutters = {model.name: WindowCutter(rate_hz, model.rate_hz, model.window_samples) for model in models}
-        self._voters = frozenset(model.name for model in models if model.bundle.is_users_own)
         parts = {model.name: (model.rate_hz, model.bundle.manifest.features) for model in models}
         self._signature_keys = {
             name: signature_key(hz, each.kind, each.arguments) for name, (hz, each) in parts.items()
@@ -135,7 +137,7 @@ class Channel:
         # A model that nobody chose does not complain in every verdict.
         mismatches = [*self._mismatches[frame.in_g].values()] if condition.is_running else []
         complaints = [*(mismatches if sensor.chose_models else ()), *filter(None, [turn.trouble])]
-        notices = [condition.notice, obstacle if condition.is_running else None]
+        notices = [condition.notice, obstacle if condition.is_running else None, *self._unchecked]
         notices += [] if sensor.chose_models else [f"{each}, so it gives no answer." for each in mismatches]
         part = next((each for each in condition.findings if each.kind in BEARING_PARTS), None)
         verdict = Verdict(

@@ -1,5 +1,6 @@
 """Runs the windows of many channels through a model as one batch, and reads its outputs."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -36,8 +37,14 @@ class Prediction:
     """It is None if the signal is unfamiliar to the model."""
 
 
+def can_vote(model: Model) -> bool:
+    """A shipped model knows another machine, and one with no alarms can neither raise one nor clear one."""
+    return model.bundle.is_users_own and any(any(head.alarms or ()) or head.thresholds for head in model.heads)
+
+
 def declined(model: Model) -> Answer:
-    return {"familiar": False, **dict.fromkeys(head.name for head in model.heads), "distance": None}
+    heads = dict.fromkeys(head.name for head in model.heads)
+    return {"familiar": False, **heads, "distance": None, "probability": {}, "version": model.version}
 
 
 def predict(model: Model, requests: Sequence[WindowRequest]) -> list[Prediction]:
@@ -47,11 +54,16 @@ def predict(model: Model, requests: Sequence[WindowRequest]) -> list[Prediction]
         raise ArithmeticError("its outputs are not numbers")
     predictions = []
     for row, signature_db in enumerate(signatures(windows_g, model.bundle.features)):
-        answer, vote = declined(model), None
-        if model.likeness.distance(signature_db) <= 1:
-            own = {head.name: outputs[head.name][row] for head in model.heads}
-            answer |= {"familiar": True, **{head.name: _decode(head, own[head.name]) for head in model.heads}}
-            vote = max((_vote(model.name, head, own[head.name]) for head in model.heads), key=_weight)
+        is_familiar = model.likeness.distance(signature_db) <= 1
+        # An anomaly score is there for the very signals that are unfamiliar.
+        said = [(head, outputs[head.name][row]) for head in model.heads if is_familiar or head.is_anomaly_score]
+        answer = declined(model)
+        answer["familiar"] = is_familiar if model.checks_novelty else None
+        answer["probability"] = {head.name: round(float(output.max()), 4) for head, output in said if head.labels}
+        answer |= {head.name: _decode(head, output) for head, output in said}
+        vote = max((_vote(model.name, *each) for each in said), key=_weight, default=None)
+        if vote and not vote.severity and len(said) < len(model.heads):
+            vote = None  # the silent heads may be those that raised the alarm
         predictions.append(Prediction(answer, signature_db, vote))
     return predictions
 
@@ -67,10 +79,15 @@ def _windows_g(requests: Sequence[WindowRequest], window_samples: int) -> Floats
 
 
 def _decode(head: Head, output: Floats) -> str | float:
-    return head.labels[output.argmax()] if head.labels else round(float(output), 4)
+    if head.labels:
+        return head.labels[output.argmax()]
+    return round(float(output), 4 - min(0, math.floor(math.log10(head.scale))))
 
 
 def _vote(model: str, head: Head, output: Floats) -> Vote:
+    if passed := [each for each in head.thresholds if each.is_passed_by(float(output))]:
+        worst = max(passed, key=lambda each: rank(each.status))
+        return Vote(ALARMS[rank(worst.status) - 1], f"{model} finds {head.name} {worst}".replace("_", " "))
     if not head.labels or not head.alarms or not (alarm := head.alarms[output.argmax()]):
         return Vote()
     label = head.labels[output.argmax()]

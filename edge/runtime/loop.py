@@ -8,6 +8,7 @@ from edgebear.runtime.commands import CommandQueue
 from edgebear.runtime.intake import BlockListener, Intake
 from edgebear.runtime.pipeline import Pipeline, utc_now
 from edgebear.runtime.result import Result
+from edgebear.runtime.sensor import SensorMonitor
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,6 @@ STOPPING_S = 0.5
 class Loop:
     def __init__(self, intakes: Sequence[Intake], pipeline: Pipeline) -> None:
         self.intakes, self.pipeline, self.commands = intakes, pipeline, CommandQueue()
-        self.sensors = [intake.sensor for intake in intakes]
         self.latest: dict[tuple[str, str], tuple[Result, float]] = {}
         """This holds each channel's last result, and when it was given on the monotonic clock."""
         self.turned_at_s = time.monotonic()
@@ -26,14 +26,19 @@ class Loop:
         """These have been said about the signals, in this order."""
 
     @property
+    def sensors(self) -> list[SensorMonitor]:
+        return [intake.sensor for intake in self.intakes]
+
+    @property
     def is_live(self) -> bool:
         return any(intake.acquisition.is_live for intake in self.intakes)
 
     def results(self, replay_blocks: int, listener: BlockListener | None = None) -> Iterator[Result]:
         """Runs until every source has ended."""
-        while intakes := [intake for intake in self.intakes if not intake.acquisition.is_over]:
+        while not all(intake.acquisition.is_over for intake in self.intakes):
             now_s, work = time.monotonic(), []
             self.commands.carry_out_all(self.sensors, self.pipeline, now_s)
+            intakes = [intake for intake in self.intakes if not intake.acquisition.is_over]
             for intake in intakes:
                 work += intake.read(replay_blocks, now_s, listener)
                 self._say_once(intake.sensor.profile.name, intake.notices)

@@ -21,6 +21,11 @@ class SensorMonitor:
         """The table is replaced whole, as other threads read it."""
         self._framers: dict[tuple[str, ...], Framer] = {}
 
+    def configure(self, profile: SensorProfile) -> None:
+        self.profile = profile
+        for channel in self.channels.values():
+            channel.configure(profile)
+
     def take(self, block: Block) -> list[Work]:
         signal = block.signal
         if signal.channels not in self._framers:

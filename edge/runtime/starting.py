@@ -41,6 +41,7 @@ SHORT_SERIES_SHARE = 0.25  # a few snapshots may span months, whatever --interva
 @dataclass(frozen=True)
 class OpenPlant:
     loop: Loop
+    setups: list[Setup]
     sources: list[Source | None]
     """There is one for each sensor, which is None if the sensor is still absent."""
 
@@ -49,8 +50,8 @@ class OpenPlant:
 def open_plant(plant: Plant, config: Path | None, keeps_state: bool = True) -> Iterator[OpenPlant]:
     """The sensors of a `config` are waited for, even if they are absent now."""
     setups, wait_for_device = check(plant), config is not None
-    sources = [_first_opening(setup, wait_for_device) for setup in setups]
-    names, models = _names(setups, sources), load_models(plant, setups)
+    sources = [first_opening(setup, wait_for_device) for setup in setups]
+    names, models = sensor_names(setups, sources), load_models(plant, setups)
     for source, own_models in zip(sources, models, strict=True):
         if source and source.duration_s is not None:
             require_window(source.name, own_models, source.duration_s)
@@ -58,16 +59,19 @@ def open_plant(plant: Plant, config: Path | None, keeps_state: bool = True) -> I
     with ExitStack() as stack:
         folder = Path(plant.state) if plant.state else _usual_state_folder(config, sources) if keeps_state else None
         database = stack.enter_context(closing(Database(folder, state_limit_bytes(plant))))
+        profiles = [
+            profile_of(*each, database, wait_for_device) for each in zip(setups, sources, names, models, strict=True)
+        ]
         intakes = [
-            _intake(*each, database, wait_for_device, is_alone=len(setups) == 1)
-            for each in zip(setups, sources, names, models, strict=True)
+            start_intake(*each, database, wait_for_device, is_alone=len(setups) == 1)
+            for each in zip(setups, sources, profiles, strict=True)
         ]
         loop = Loop(intakes, Pipeline(database))
         stack.callback(loop.stop_sources)
-        yield OpenPlant(loop, sources)
+        yield OpenPlant(loop, setups, sources)
 
 
-def _first_opening(setup: Setup, wait_for_device: bool) -> Source | None:
+def first_opening(setup: Setup, wait_for_device: bool) -> Source | None:
     device = setup.sensor.device
     may_appear = device.startswith("/dev/") or not (Path(device).exists() or Path(device).suffix.lower() in FORMATS)
     try:
@@ -79,7 +83,7 @@ def _first_opening(setup: Setup, wait_for_device: bool) -> Source | None:
         return None
 
 
-def _names(setups: Sequence[Setup], sources: Sequence[Source | None]) -> list[str]:
+def sensor_names(setups: Sequence[Setup], sources: Sequence[Source | None]) -> list[str]:
     """A name is also a key of the state, so files whose names differ only in their suffixes keep those."""
     names = [
         setup.sensor.name or (source.name if source else setup.name)
@@ -104,25 +108,31 @@ def _usual_state_folder(config: Path | None, sources: Sequence[Source | None]) -
     return folder
 
 
-def _intake(
-    setup: Setup,
-    source: Source | None,
-    name: str,
-    models: list[Model],
-    database: Database,
-    wait_for_device: bool,
-    is_alone: bool,
-) -> Intake:
+def profile_of(
+    setup: Setup, source: Source | None, name: str, models: list[Model], database: Database, wait_for_device: bool
+) -> SensorProfile:
     profile = SensorProfile(name, name, setup.machine, models, setup.sensor.models is not None, setup.signal.scale)
     if source is None or isinstance(source, LiveSource):
-        acquisition = LiveAcquisition(partial(open_source, setup.sensor.device, setup.signal), wait_for_device)
-        return Intake(SensorMonitor(profile, database, is_recording=False), acquisition, is_alone)
-    profile = replace(
+        return profile
+    return replace(
         profile,
         state_name=name if wait_for_device or source.is_simulated else RECORDINGS,
         machine=_machine_of_replay(setup.machine, source, has_state=database.folder is not None),
         is_simulated=source.is_simulated,
     )
+
+
+def start_intake(
+    setup: Setup,
+    source: Source | None,
+    profile: SensorProfile,
+    database: Database,
+    wait_for_device: bool,
+    is_alone: bool,
+) -> Intake:
+    if source is None or isinstance(source, LiveSource):
+        acquisition = LiveAcquisition(partial(open_source, setup.sensor.device, setup.signal), wait_for_device)
+        return Intake(SensorMonitor(profile, database, is_recording=False), acquisition, is_alone)
     return Intake(SensorMonitor(profile, database), Acquisition(source), is_alone)
 
 

@@ -33,6 +33,7 @@ StartLimitIntervalSec=0
 [Service]
 Type=notify
 {preparation}ExecStart={python} -m edgebear.cli run --config /etc/edgebear/{plant} --changes
+ExecReload=/bin/kill -HUP $MAINPID
 User={user}
 SupplementaryGroups={groups}
 EnvironmentFile=-/etc/edgebear/{secrets}

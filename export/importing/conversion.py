@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -67,7 +67,10 @@ def convert(model: onnx.ModelProto, options: NetworkOptions) -> Converted:
     if source.batch > MOST_FIXED_BATCH:
         raise EdgebearError(f"The network takes batches of {source.batch:,} windows. Export it with a batch of 1.")
     stated = outputs.parse_outputs([each.name for each in model.graph.output], options.outputs)
+    _keep_only(model.graph, stated)
     flat = flatten(model, source.name, source.shape, list(stated))
+    if not stated:
+        raise _no_output()
     graphs.strip_metadata(model)
     original, features = model.SerializeToString(), source.features
 
@@ -76,9 +79,7 @@ def convert(model: onnx.ModelProto, options: NetworkOptions) -> Converted:
     )
     interface = Interface(source.shape, source.batch, options.input_scale, [])
     session = OriginalSession(original)
-    results = (
-        interface.rows(session, list(stated), features(probes_g) * np.float32(options.input_scale)) if stated else []
-    )
+    results = interface.rows(session, list(stated), features(probes_g) * np.float32(options.input_scale))
     tensors = dict(zip(stated, flat.outputs, strict=True))
     interface.outputs.extend(_read_outputs(flat, stated, results, source, options.labels))
     expected = interface.answers(session, features(probes_g))
@@ -124,6 +125,15 @@ def require_parity(heads: Sequence[Head], actual: Outputs, expected: Outputs, so
     return max(errors.values())
 
 
+def _keep_only(graph: onnx.GraphProto, wanted: Collection[str]) -> None:
+    """Drops the other outputs and the nodes that lead to none of these, so that nothing runs unchecked."""
+    nodes, kept = graphs.needed_nodes(graph.node, wanted)[0], [each for each in graph.output if each.name in wanted]
+    graph.ClearField("node")
+    graph.ClearField("output")
+    graph.node.extend(nodes)
+    graph.output.extend(kept)
+
+
 def _read_outputs(
     flat: FlatGraph,
     stated: dict[str, tuple[str, str]],
@@ -153,16 +163,20 @@ def _read_outputs(
         found.append(NetworkOutput(output, kind or guess, rows.shape[1], [name] * bool(name)))
         as_classes[output] = outputs.PROBABILITIES if ends_in_sigmoid else outputs.LOGITS
     if not found:
-        raise EdgebearError(
-            f"The network has no output to use. It must give up to {outputs.MOST_LABELS} logits, probabilities or "
-            "values, or a reconstruction of its input."
-        )
+        raise _no_output()
     for each in labels:
         named = outputs.give_labels(found, each)
         if named.kind == outputs.VALUES and named.width < len(each):
             named.kind = as_classes[named.source]
     outputs.name_heads(found)
     return found
+
+
+def _no_output() -> EdgebearError:
+    return EdgebearError(
+        f"The network has no output to use. It must give up to {outputs.MOST_LABELS} logits, probabilities or "
+        "values, or a reconstruction of its input."
+    )
 
 
 def _last_node(flat: FlatGraph, tensor: str) -> onnx.NodeProto:

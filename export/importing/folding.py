@@ -76,7 +76,7 @@ class _Folder:
     def fold(self, input_name: str, input_shape: shapes.Shape, outputs: Sequence[str]) -> FlatGraph:
         self._flat.types[SOURCE] = helper.make_tensor_type_proto(TensorProto.FLOAT, input_shape)
         scope = {each.name: self._keep(each) for each in self._graph.initializer} | {input_name: SOURCE}
-        self._walk(graphs.needed_nodes(self._graph.node, outputs)[0], scope, {}, 0)
+        self._walk(self._graph.node, scope, {}, 0)
         self._flat.outputs = [scope[name] for name in outputs]
         self._flat.nodes = graphs.needed_nodes(self._flat.nodes, self._flat.outputs)[0]
         return self._flat

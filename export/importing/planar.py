@@ -29,11 +29,10 @@ def planar(fp32: bytes) -> bytes:
 
     for node in model.graph.node:
         kind, output = node.op_type, node.output[0]
+        is_pool = kind in ("MaxPool", "AveragePool") and len(operators.attribute(node, "kernel_shape")) == 1
         if kind == "Conv" and node.input[1] in constants and len(constants[node.input[1]].dims) == 3:
             count = 2
-        elif kind in ("MaxPool", "AveragePool") and len(operators.attribute(node, "kernel_shape")) == 1:
-            count = 1
-        elif kind in PLANEWISE and node.input[0] in planes:
+        elif is_pool or (kind in PLANEWISE and node.input[0] in planes):
             count = 1
         elif kind in ELEMENTWISE and all(name in planes for name in node.input):
             count = len(node.input)

@@ -1,6 +1,7 @@
 """What the benchmark reports, and how it treats its rows. No test here asserts a time."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 import scipy.fft
 import scipy.signal
 import torch
+from helpers import copy_bundle
 from references import SHIPPED_FEATURES, assert_matches_scipy, hard_signals
 
 from edgebear.bench import footprint, suite, timing
@@ -58,6 +60,19 @@ def test_ratios_are_to_the_fastest_peer_and_name_its_network(cli):
     assert "NVIDIA GPU" in report["unavailable"]["tensorrt"]
     assert {"CPU", "GPU"} <= report["system"].keys()
     assert "onnxruntime" in report["packages"]
+
+
+def test_compare_shows_what_changed_even_under_another_name(cli, tmp_path):
+    old, _ = report_of(cli("bench", "gmm-net-lite", "--json"))
+    old["rows"][0]["timings"]["1"]["whole"]["p50_us"] = 1e9
+    old["packages"]["onnxruntime"] = "0.1"
+    Path("old.json").write_text(json.dumps(old), "utf-16")  # as PowerShell saves it
+    copy_bundle("gmm-net-lite", Path())
+    shown = " ".join(cli("bench", "bundle", "--compare", "old.json").out.split())
+    assert re.search(r"bundle edgebear onnxruntime fp32 p50, µs 1,000,000,000 [\d,]+ -100%", shown)
+    assert "onnxruntime was 0.1" in shown
+    Path("old.json").write_text("{}")
+    assert "not a benchmark's report" in cli("bench", "--compare", "old.json").complaint
 
 
 def test_without_torch_the_table_still_has_a_peer_and_the_rivals_sizes(cli, monkeypatch):

@@ -98,6 +98,19 @@ def test_from_class_folders_to_a_model_that_exports_benches_and_runs(cli):
     assert not {cutting.digest(Path(name)) for name in tested} & manifest.training.seen.keys()
 
 
+def test_a_later_version_keeps_the_classes_and_alarms_of_the_first_or_says_so(cli):
+    class_folders("d", files=1)
+    train = ("train", "mtl-cnn-lite", "--data", "d", "--epochs", 1)
+    assert cli(*train, "--healthy", "Kavitation", "--out", "v1").status == 0
+    shutil.rmtree("d/Outer race")
+    assert "v1 knows label Outer race, which the new data lacks" in cli(*train, "--from", "v1").complaint
+    forgetting = cli(*train, "--from", "v1", "--forget", "--out", "v2")
+    assert "does not know label Outer race" in forgetting.err
+    assert "It raises an alarm for label Normal." in forgetting.out
+    Path("d/labels.csv").write_text("file,fault\nNormal/0.wav,a\nKavitation/0.wav,b")
+    assert "v2 knows the head label" in cli(*train, "--from", "v2").complaint
+
+
 def test_a_health_model_from_runs_to_failure(cli):
     for seed in range(3):
         run_to_failure(f"runs/bearing{seed}", seed)
@@ -295,5 +308,7 @@ def test_uestc_through_train_export_and_run(cli, data):
         "fault": "inner_race",
         "rpm": "1000",
         "distance": None,
+        "probability": {"fault": pytest.approx(1, abs=0.1), "rpm": pytest.approx(1, abs=0.1)},
+        "version": Bundle.open("trained/mtl-cnn-lite").version,
     }
     assert (verdict["status"], verdict["fault"]["location"]) == ("warning", "inner_race")

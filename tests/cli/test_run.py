@@ -6,6 +6,7 @@ import sys
 import threading
 from itertools import groupby
 from pathlib import Path
+from unittest.mock import ANY
 
 import numpy as np
 import pytest
@@ -13,9 +14,10 @@ import scipy.signal
 from helpers import copy_bundle, snapshot_text, vibration, write_mat, write_wav
 
 from edgebear import readers
+from edgebear.inference.bundle import Bundle
 
 KEYS = "schema sensor channel time offset_s status reasons levels fault remaining_life models backend latency_ms"
-DECLINED = {"familiar": False, "fault": None, "speed": None, "distance": None}
+DECLINED = {"familiar": False, "fault": None, "speed": None, "distance": None, "probability": {}, "version": ANY}
 
 
 def substance(verdicts):
@@ -77,6 +79,8 @@ def test_each_channel_has_its_own_verdicts(cli):
         "state": None,
         "life_fraction": None,
         "distance": None,
+        "probability": {},
+        "version": Bundle.open("gmm-net-lite").version,
     }
     assert "--sensitivity" in cli("run", *raw, "--model", "gmm-net-lite", stdin=counts).verdicts[0]["reasons"][-1]
 

@@ -41,6 +41,7 @@ def test_systemd_accepts_the_unit_and_it_leaves_the_gpu_the_sensors_and_the_cach
     assert not set(CRIPPLING.split()) & set(unit)
     assert (unit["Type"], unit["Restart"], unit["ProtectSystem"]) == (["notify"], ["always"], ["strict"])
     assert unit["WatchdogSec"]
+    assert unit["ExecReload"][1:] == ["-HUP", "$MAINPID"]
     assert "nvpmodel.service" in unit["After"]
     assert {"video", "audio", "dialout", "plugdev"} <= set(unit["SupplementaryGroups"])
     writable = [Path("/var/lib", *unit["StateDirectory"]), Path("/var/cache", *unit["CacheDirectory"])]

@@ -101,3 +101,18 @@ def neighbour(seconds, gain_db, rate_hz=8000):
     shaking = np.sin(2 * np.pi * 49.3 * time_s) + np.sin(2 * np.pi * 611 * time_s)
     shaking += np.random.default_rng(0).normal(0, 0.1, len(time_s))
     return (shaking * machine_seconds().std() * 10 ** (gain_db / 20)).astype(np.float32)
+
+
+def rms_network(path, gain=1.0):
+    """Writes a user's ONNX graph whose one output, `level`, is a multiple of its 256 samples' RMS."""
+    import onnx
+    import onnx.parser
+
+    body = f"""
+        axes = Constant<value = int64[1] {{1}}>()
+        norm = ReduceL2(x, axes)
+        gain = Constant<value = float {{{gain / 16}}}>()
+        level = Mul(norm, gain)"""
+    header = '<ir_version: 9, opset_import: ["": 18]> g (float[1, 256] x) => (float[1, 1] level)'
+    onnx.save(onnx.parser.parse_model(f"{header} {{{body}}}"), path)
+    return path

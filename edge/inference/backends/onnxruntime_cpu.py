@@ -18,7 +18,7 @@ LEAST_CHUNK = 4  # windows: SciPy vectorises FFTs four at a time
 def open_session(graph: bytes, threads: int) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
-    options.log_severity_level = 3
+    options.log_severity_level = 4  # it raises its errors too
     # Without this, INT8 sums saturate on x86 processors that lack VNNI, and the results are wrong.
     options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
