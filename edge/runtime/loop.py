@@ -56,15 +56,19 @@ class Loop:
         self.pipeline.history.write(tails={key: tail for each in self.sensors for key, tail in each.tails().items()})
 
     def stop_sources(self) -> None:
-        """Each source restores its device."""
-        deadline_s = time.monotonic() + STOPPING_S
-        for intake in self.intakes:
-            intake.acquisition.stop()
-        for intake in self.intakes:
-            intake.acquisition.join(deadline_s)
+        stop_sources(self.intakes)
 
     def _say_once(self, sensor: str, notices: Sequence[str]) -> None:
         for notice in notices:
             if (line := f"{sensor}: " * (len(self.intakes) > 1) + notice) not in self.notices:
                 self.notices[line] = None
                 log.warning("%s", line)
+
+
+def stop_sources(intakes: Sequence[Intake]) -> None:
+    """Each source restores its device."""
+    deadline_s = time.monotonic() + STOPPING_S
+    for intake in intakes:
+        intake.acquisition.stop()
+    for intake in intakes:
+        intake.acquisition.join(deadline_s)

@@ -11,7 +11,7 @@ from edgebear.config.plant import Plant
 from edgebear.errors import EdgebearError, first_line
 from edgebear.runtime.channel import Channel
 from edgebear.runtime.intake import Intake
-from edgebear.runtime.loop import Loop
+from edgebear.runtime.loop import Loop, stop_sources
 from edgebear.runtime.sensor import SensorMonitor
 from edgebear.runtime.setup import SensorProfile, Setup, check, load_models
 from edgebear.runtime.starting import OpenPlant, first_opening, profile_of, sensor_names, start_intake
@@ -43,8 +43,7 @@ class Reload:
             _require_fit(intake.sensor, profile)
         if gone := [intake for intake in loop.intakes if intake not in kept]:
             loop.store()  # a sensor that is opened anew reads its state from the database
-        for intake in gone:
-            intake.acquisition.stop()
+            stop_sources(gone)  # and finds its device free
         for intake, profile in kept.items():
             intake.sensor.configure(profile)
             intake.is_alone = len(self.handovers) == 1
