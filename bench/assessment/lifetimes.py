@@ -1,7 +1,7 @@
 """Fits the law of remaining life, and scores it on each bearing in turn, after fitting it to the others."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -17,8 +17,10 @@ from edgebear.runtime.replaying import Replay
 from edgebear.trainer.datasets import pronostia
 
 QUANTILES = (0.1, 0.5, 0.9)
+# So few bearings understate how much they differ, so ends that are to hold 80% of another's life lie further out.
+FITTED_QUANTILES = (0.02, 0.5, 0.92)
 MISS_PENALTY = 10  # the interval score's, for 80%: 2 / 0.2
-LEAST_COVERAGE = 0.7
+LEAST_COVERAGE = 0.75
 # The PHM 2012 challenge's answers for its shortened copies.
 CHALLENGE_LEFT_S = {
     "Bearing1_3": 5730,
@@ -48,33 +50,34 @@ class Decline:
 def on_pronostia(folder: Path) -> Iterator[AssessmentRow]:
     declines = {name: decline_of(follow(path)) for name, path in pronostia.whole_runs(folder).items()}
     declines = {name: decline for name, decline in declines.items() if decline.degradations}
-    data = "Remaining life, each bearing held out"
+    data = "Remaining life, each bearing held out and counting once"
     if len(declines) < 3:
         yield AssessmentRow(data, "Not run", "needs three bearings")
         return
-    held, trivially_held, scores_s, trivial_scores_s = [], [], [], []
+    ours, trivial = [], []
     for name, decline in declines.items():
         others = [each for other, each in declines.items() if other != name]
-        law, truth_s = fit_law(others), decline.left_s
-        low_s, _, high_s = np.array([astuple(law.remaining(each)) for each in decline.degradations]).T
-        trivial_low_s, _, trivial_high_s = trivial_quantiles_s(others)
-        held.append((low_s <= truth_s) & (truth_s <= high_s))
-        trivially_held.append((trivial_low_s <= truth_s) & (truth_s <= trivial_high_s))
-        scores_s.append(interval_scores_s(truth_s, low_s, high_s))
-        trivial_scores_s.append(interval_scores_s(truth_s, trivial_low_s, trivial_high_s))
+        ours.append(judge(fit_law(others), decline))
+        low_s, _, high_s = trivial_quantiles_s(others)
+        trivial.append(_judge_interval(decline.left_s, low_s, high_s))
 
-    series = (held, trivially_held, scores_s, trivial_scores_s)
-    share, trivial_share, score_s, trivial_s = (np.concatenate(each).mean() for each in series)
-    measure, met = "Truth in the interval (trivial)", bool(share >= LEAST_COVERAGE)
-    yield AssessmentRow(data, measure, f"{share:.0%} ({trivial_share:.0%})", f"{LEAST_COVERAGE:.0%} or more", met)
-    measure = "Interval score (trivial)"
-    yield AssessmentRow(
-        data, measure, f"{score_s:,.0f} s ({trivial_s:,.0f})", "under trivial", bool(score_s < trivial_s)
-    )
-    share, trivial_share, score_s, trivial_s = (np.mean([part.mean() for part in each]) for each in series)
-    measured = f"{share:.0%} ({trivial_share:.0%}); {score_s:,.0f} s ({trivial_s:,.0f})"
-    yield AssessmentRow(data, "Both, with each bearing counting once", measured)
+    (share, score_s), (trivial_share, trivial_s) = np.mean(ours, axis=0), np.mean(trivial, axis=0)
+    target, met = f"{LEAST_COVERAGE:.0%} or more", bool(share >= LEAST_COVERAGE)
+    yield AssessmentRow(data, "Truth in the interval", f"{share:.0%}", target, met, f"{trivial_share:.0%}")
+    target, met = "under the plain rule's", bool(score_s < trivial_s)
+    yield AssessmentRow(data, "Interval score", f"{score_s:,.0f} s", target, met, f"{trivial_s:,.0f} s")
     yield on_challenge(folder, declines)
+
+
+def judge(law: Law, decline: Decline) -> tuple[float, float]:
+    """Returns the share of snapshots whose interval held the truth, and their mean interval score in seconds."""
+    low_s, _, high_s = np.array([astuple(law.remaining(each)) for each in decline.degradations]).T
+    return _judge_interval(decline.left_s, low_s, high_s)
+
+
+def _judge_interval(truth_s: Values, low_s: Values | float, high_s: Values | float) -> tuple[float, float]:
+    held = (low_s <= truth_s) & (truth_s <= high_s)
+    return float(held.mean()), float(interval_scores_s(truth_s, low_s, high_s).mean())
 
 
 def follow(bearing: Path) -> list[Degradation | None]:
@@ -82,25 +85,24 @@ def follow(bearing: Path) -> list[Degradation | None]:
     return [result.degradation for result in replay.results(MachineOptions(learn_s=LEARN_S))]
 
 
-def decline_of(states: list[Degradation | None]) -> Decline:
+def decline_of(states: list[Degradation | None], interval_s: float = INTERVAL_S) -> Decline:
     """The bearing fails within an interval of its last snapshot."""
-    left_s = INTERVAL_S * (len(states) - 0.5 - np.flatnonzero([state is not None for state in states]))
+    left_s = interval_s * (len(states) - 0.5 - np.flatnonzero([state is not None for state in states]))
     return Decline([state for state in states if state], left_s)
 
 
 def fit_law(declines: list[Decline]) -> Law:
-    """A straight line through the halvings of life against the rise. Each bearing counts once."""
-    degradations = [each for decline in declines for each in decline.degradations]
-    risen_db = np.array([max(each.risen_db, 0) for each in degradations])
-    multiples = np.log2(np.concatenate([each.left_s for each in declines]) / [each.pace_s for each in degradations])
-    slope, _ = np.polyfit(risen_db, multiples, 1, w=np.sqrt(_weights(declines)))
-    low, median, high = 2 ** _quantiles(multiples - slope * risen_db, declines)
-    return Law(low, median, high, halving_db=-1 / slope)
+    """Takes quantiles of the life that was left, in multiples of the scale. Each bearing counts once."""
+    scales_s = np.array([each.scale_s for decline in declines for each in decline.degradations])
+    multiples, weights = np.concatenate([each.left_s for each in declines]) / scales_s, _weights(declines)
+    low, median = _quantiles(multiples, weights, FITTED_QUANTILES[:2])
+    (high,) = _quantiles(multiples, weights * scales_s, FITTED_QUANTILES[2:])  # there, width costs by its size
+    return Law(float(low), float(median), float(high))
 
 
 def trivial_quantiles_s(declines: list[Decline]) -> Values:
     """Of the life that the other bearings had left whenever they had an estimate."""
-    return _quantiles(np.concatenate([each.left_s for each in declines]), declines)
+    return _quantiles(np.concatenate([each.left_s for each in declines]), _weights(declines), QUANTILES)
 
 
 def interval_scores_s(truth_s: Values, low_s: Values | float, high_s: Values | float) -> Values:
@@ -136,6 +138,6 @@ def _weights(declines: list[Decline]) -> Values:
     return np.concatenate([np.full(len(each.left_s), 1 / len(each.left_s)) for each in declines])
 
 
-def _quantiles(values: Values, declines: list[Decline]) -> Values:
+def _quantiles(values: Values, weights: Values, shares: Sequence[float]) -> Values:
     order = np.argsort(values)
-    return np.interp(QUANTILES, np.cumsum(_weights(declines)[order]) / len(declines), values[order])
+    return np.asarray(np.interp(shares, np.cumsum(weights[order]) / weights.sum(), values[order]))

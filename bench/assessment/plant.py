@@ -8,7 +8,8 @@ import numpy as np
 from edgebear.arrays import Floats
 from edgebear.config.bearings import CATALOGUE
 from edgebear.config.machine import MachineOptions
-from edgebear.sources.simulation import Duty, Machine, Resonance, Simulation
+from edgebear.sources import conditions
+from edgebear.sources.simulation import Duty, Impacts, Machine, Resonance, Simulation
 
 RATES_HZ = (8_000, 12_000, 12_800, 20_000, 25_600)
 RPMS = (740, 985, 1180, 1475, 1780, 2950, 3560)
@@ -46,7 +47,7 @@ class Installation:
             vanes=vanes,
             mains_hz=random.choice((50, 60)),
         )
-        stated_rpm = machine.rpm * random.uniform(0.98, 1.02)
+        stated_rpm, machine = machine.rpm * random.uniform(0.98, 1.02), _fitted_out(machine, meshes, rate_hz, random)
         return cls(machine, rate_hz, MachineOptions(stated_rpm, machine.bearing, LEARN_S), seed)
 
     def damaged(self, fault: str, seconds: int, damage: float) -> Iterator[Floats]:
@@ -78,3 +79,21 @@ class Installation:
                 knock_g = random.uniform(2, 20) * (random.random() < KNOCKS_PER_S)
                 yield Duty(speed, load_db + RUNNING_IN_DB * np.exp(-running_s / RUNNING_IN_S), knock_g)
             stint += 1
+
+
+def _fitted_out(machine: Machine, meshes: int, rate_hz: int, random: np.random.Generator) -> Machine:
+    """Adds a gear's other shaft and, to half of the machines each, a drive and the faint ticking of a good bearing."""
+    if not machine.vanes:
+        other_teeth = int(random.integers(11, 90))
+        machine = conditions.with_gears(machine, meshes, other_teeth, mesh_g=0.03)
+        machine = conditions.with_second_shaft(machine, meshes / other_teeth, 0.02 * random.lognormal(0, 0.7))
+    if random.random() < 0.5:
+        poles = 2 * round(3300 / machine.rpm)
+        machine = conditions.with_drive(
+            machine, random.choice((2000, 3000, 4000)), poles, 0.03, random.uniform(0, 0.03)
+        )
+    if random.random() < 0.5:
+        order = machine.bearing.fault_orders["outer_race"]
+        force_g = random.uniform(0.03, 0.13) * machine.noise_g * (60 * rate_hz / (order * machine.rpm)) ** 0.5
+        machine = conditions.with_impacts(machine, Impacts(order, force_g, slip=machine.slip))
+    return machine

@@ -10,3 +10,5 @@ class AssessmentRow:
     measured: str
     target: str = ""
     met: bool | None = None
+    plain_rule: str = ""
+    """This is what a plain rule gets on the same data."""

@@ -4,6 +4,7 @@ from pathlib import Path
 
 SHIPPED = Path(__file__).parents[1] / "models"
 DEMO = SHIPPED / "demo"  # models of the simulator alone
+DIAGNOSING_MODEL = "bearing-net"
 DEFAULT_MODELS = ["mtl-cnn-lite", "gmm-net-lite"]
 
 

@@ -3,6 +3,7 @@
 Every function here takes NumPy or CuPy arrays, and leaves its results where its input was.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -19,11 +20,13 @@ ENVELOPE_FLOOR_BINS = 128
 # An envelope spectrum is smoothed to about so many bins up to the highest frequency that is asked for.
 # Each is then as wide as slip makes a bearing's line.
 ENVELOPE_BINS = 3000
+FEWEST_SAMPLES = 4 * ENVELOPE_FLOOR_BINS
 LINE_SHARE = 0.8  # of a steady line's power, which its highest bin holds
 SLICE_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
 PLAIN_SLICES = 2
 # In sixteenths of the Nyquist frequency. The last is the whole signal.
 BANDS = ((0, 1), (1, 2), (2, 4), (4, 6), (6, 8), (8, 12), (12, 16), (1, 4), (4, 8), (8, 16), (0, 16))
+CLEAR_PROMINENCE = 24.0  # noise alone does not reach this
 TINY = 1e-30
 
 
@@ -45,6 +48,20 @@ class EnvelopeSpectra:
     def duration_s(self) -> float:
         return 1 / self.plain_step_hz
 
+    def depths(self, channel: int) -> Floats:
+        """Returns one channel's envelope spectra as depths of modulation, shaped (bands, bins)."""
+        floor = self.floor[channel].repeat(ENVELOPE_FLOOR_BINS, axis=1)
+        depths: Floats = array_library(floor).sqrt(self.prominence[channel] * floor)
+        return depths
+
+    def deepest_lines(self, lowest_hz: Sequence[float]) -> Floats:
+        """Returns, for each channel, the depth of its deepest clear envelope line above its own lowest frequency."""
+        xp, (channels, bands, bins) = array_library(self.floor), self.prominence.shape
+        is_above = xp.arange(bins) >= xp.asarray(np.divide(lowest_hz, self.step_hz)[:, None, None])
+        highest = (self.prominence * is_above).reshape(channels, bands, -1, ENVELOPE_FLOOR_BINS).max(axis=3)
+        depths: Floats = xp.sqrt((highest * (highest >= CLEAR_PROMINENCE) * self.floor).max(axis=(1, 2)))
+        return depths
+
 
 @dataclass(frozen=True)
 class Demodulation:
@@ -62,8 +79,11 @@ class Demodulation:
 
     @classmethod
     def plan(cls, samples: int, rate_hz: float, highest_hz: float) -> "Demodulation":
-        """Returns one whose envelope spectra reach `highest_hz`, or else a quarter of the sample rate."""
-        most = min(rate_hz / 4 / highest_hz, samples / 4 / ENVELOPE_FLOOR_BINS)
+        """Returns one whose envelope spectra reach `highest_hz`, or else a quarter of the sample rate.
+
+        There must be `FEWEST_SAMPLES` at least.
+        """
+        most = min(rate_hz / 4 / highest_hz, samples / FEWEST_SAMPLES)
         slices = max(count for count in SLICE_COUNTS if count <= max(most, 1))
         pooled_bins = int(min(highest_hz, rate_hz / 4) * samples / rate_hz / ENVELOPE_BINS)
         return cls(rate_hz, slices, _fast_length_within(samples // (2 * slices)), pooled_bins)

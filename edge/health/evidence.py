@@ -1,9 +1,28 @@
 """What the earlier stages tell a channel's state machine about one second or snapshot."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from edgebear.dsp.measuring import Measurement
 from edgebear.verdict import Finding, Severity
+
+
+@dataclass(frozen=True)
+class CombReading:
+    """This is what one look showed of one part of a bearing, whether or not it is damaged."""
+
+    part: str
+    component: str | None
+    depth: float
+    """This is how deeply the part's tone and its harmonics modulate the signal."""
+    damaged: float
+    """This is the probability that the part is damaged."""
+    finding: Finding | None
+    """This would be reported if the comb had grown. It is None unless the part itself makes the comb."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.part} {self.component or ''}".strip()
 
 
 @dataclass(frozen=True)
@@ -19,6 +38,7 @@ class Diagnosis:
     """Something else can pass for this finding once, so it must be seen twice in a row."""
     has_impacts: bool = False
     """Something strikes regularly. It may be a known damage at another speed, so such a look clears nothing."""
+    combs: Sequence[CombReading] = ()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from edgebear.health.evidence import Observation
 from edgebear.health.life import Degradation
 from edgebear.health.limits import DANGER_RMS_ALONE_DB, HYSTERESIS_DB, LevelLimits, zone_cause
 from edgebear.health.persistence import FEWEST_READINGS, persistence_s
-from edgebear.health.state import LEVELS, VELOCITY, Cause, ChannelState
+from edgebear.health.state import DAMAGE, LEVELS, VELOCITY, Cause, ChannelState
 from edgebear.verdict import Limits, rank
 
 # Under the quietest duty: from the first the machine may be off, and from the second the baseline does not apply.
@@ -112,7 +112,10 @@ class LevelFollower:
 
     def _follow_wear(self, lasting_db: Decibels, limits: LevelLimits) -> None:
         state, now_s = self._state, self._state.baseline.running_s
-        if LEVELS not in state.causes:
+        # Unbalance and the like add tones, which say nothing of how long a bearing has left.
+        if LEVELS not in state.causes or not (
+            state.degradation or DAMAGE in state.causes or limits.is_noisier(lasting_db)
+        ):
             state.degradation = None
             return
         began_s = max(now_s - state.recent.span_s, 0)  # an alarm lags what caused it

@@ -40,6 +40,10 @@ class LevelLimits:
         """Returns how far the worst level lies over its warning limit."""
         return float(np.fmax.reduce(levels_db - self._warning_db))
 
+    def is_noisier(self, levels_db: Decibels) -> bool:
+        """Says whether an octave has risen with its tones left out, as it does when a bearing wears."""
+        return bool(((levels_db - self._warning_db)[self.layout.broadband] >= -HYSTERESIS_DB).any())
+
     def shown(self, levels_db: Decibels, in_g: bool) -> Limits:
         warning_g, danger_g = self._rms_g if in_g else (None, None)
         return Limits(warning_g, danger_g, round(-self.excess_db(levels_db), 1))

@@ -6,6 +6,7 @@ from edgebear.health.baseline import Baseline
 from edgebear.health.evidence import Vote
 from edgebear.health.life import Degradation
 from edgebear.health.persistence import RecentLevels
+from edgebear.health.trend import CombTrend
 from edgebear.inference.novelty import BaselineSignatures
 from edgebear.verdict import Alarm, Finding, Severity
 
@@ -40,6 +41,8 @@ class ChannelState:
     votes: dict[str, list[Vote | None]] = field(default_factory=dict)
     last_look: str | None = None
     """This is the kind of damage that the last full stretch showed, "" for none, and None before the first."""
+    combs: dict[str, CombTrend] = field(default_factory=dict)
+    """They are listed by `CombReading.name`."""
     degradation: Degradation | None = None
     signatures: dict[str, BaselineSignatures] = field(default_factory=dict)
     """The baseline as the models see it, by what they read."""

@@ -76,7 +76,7 @@ class StateMachine:
         state.running_readings += 1
         comparison = self._levels.update(seen, measured)
         if seen.diagnosis and seen.diagnosis.readings <= state.running_readings:
-            weigh_diagnosis(state, seen.diagnosis, comparison.can_clear)
+            weigh_diagnosis(state, seen.diagnosis, seen.covers_s, comparison.can_clear)
         # A model knows a healthy machine by itself, and a baseline that is still being learned may be of the damage.
         can_clear = comparison.can_clear or not (state.baseline.is_learned or measured.clips)
         for model, vote in seen.votes.items():

@@ -110,6 +110,7 @@ def load_all(models: Sequence[str | Path], backend: str, precision: str | None, 
 
 
 def require_window(name: str, models: Sequence[Model], duration_s: float) -> None:
+    models = [model for model in models if not model.bundle.manifest.gives_diagnosis]
     window_s, quickest = min(((model.window_samples / model.rate_hz, model.name) for model in models), default=(0, ""))
     if duration_s < window_s:
         raise EdgebearError(

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from edgebear.dsp.libraries import array_library, to_host
 from edgebear.inference.model import Model
 
 LABELS = ("healthy", "faint", "damaged")  # a faint comb is the part's own, but a good bearing may have it too
+LOWEST_IMPACT_ORDER = 1.5
 BATCH_SAMPLES = 1 << 21  # bounds the memory, however many channels are due at once
 
 
@@ -48,57 +50,64 @@ class ScoredComb:
     """Each is a frequency and its prominence."""
 
 
-class CombScorer:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+@dataclass(frozen=True)
+class ScoredSignal:
+    bearings: list[list[ScoredComb]]
+    """Each bearing has a comb for each of its parts whose order is known."""
+    deepest_line: float
+    """This is the depth of modulation of whatever strikes hardest, faster than the shaft turns."""
 
-    def score(self, stretches: Sequence[SteadySignal]) -> list[list[list[ScoredComb]]]:
-        """Returns, for each stretch and each of its bearings, a comb for each part whose order is known."""
-        batches: dict[Demodulation, list[int]] = defaultdict(list)
-        for index, each in enumerate(stretches):
-            batches[plan_demodulation(len(each.samples), each.rate_hz, each.shaft_hz, each.bearings)].append(index)
-        results: list[list[list[ScoredComb]]] = [[] for _ in stretches]
-        for demodulate, indices in batches.items():
-            size = max(BATCH_SAMPLES // demodulate.samples, 1)
-            for batch in (indices[first : first + size] for first in range(0, len(indices), size)):
-                samples = np.stack([stretches[index].samples[-demodulate.samples :] for index in batch])
-                channels, shafts_hz, bearings = zip(
-                    *(
-                        (channel, stretches[index].shaft_hz, bearing)
-                        for channel, index in enumerate(batch)
-                        for bearing in stretches[index].bearings
-                    ),
-                    strict=True,
-                )
-                with self.model.runner.on_device() as xp:
-                    spectra = demodulate(xp.asarray(samples, np.float32))
-                    scored = self.score_spectra(spectra, channels, shafts_hz, bearings)
-                for channel, combs in zip(channels, scored, strict=True):
-                    results[batch[channel]].append(combs)
-        return results
 
-    def score_spectra(
-        self,
-        spectra: EnvelopeSpectra,
-        channels: Sequence[int],
-        shafts_hz: Sequence[float],
-        bearings: Sequence[FaultOrders],
-    ) -> list[list[ScoredComb]]:
-        """Scores each bearing on its channel of the spectra. Make those and call this inside `runner.on_device()`."""
-        combs = find_combs(spectra, channels, shafts_hz, bearings)
-        outputs = self.model.runner.infer(network_inputs(combs.features))
-        probabilities = np.stack([outputs[part] for part in PARTS], axis=1).reshape(-1, RANKS, len(PARTS), len(LABELS))
-        xp = array_library(combs.features)
-        columns = (combs.frequency_hz[..., None], combs.band[..., None], combs.harmonic_depths)
-        evidence = to_host(xp.concatenate((*columns, combs.harmonics, combs.sidebands), axis=-1))  # in one copy
+def score_signals(model: Model, signals: Sequence[SteadySignal]) -> list[ScoredSignal]:
+    """Those of one length and rate, at about the same speed, go through together."""
+    alike: dict[Demodulation, list[int]] = defaultdict(list)
+    for index, each in enumerate(signals):
+        alike[plan_demodulation(len(each.samples), each.rate_hz, each.shaft_hz, each.bearings)].append(index)
+    results: dict[int, ScoredSignal] = {}
+    for demodulate, indices in alike.items():
+        size = max(BATCH_SAMPLES // demodulate.samples, 1)
+        for batch in (indices[first : first + size] for first in range(0, len(indices), size)):
+            results.update(zip(batch, _score_batch(model, demodulate, [signals[each] for each in batch]), strict=True))
+    return [results[index] for index in range(len(signals))]
 
-        # A damaged part's comb comes before a faint one's, and that before something else's.
-        ranks = (probabilities @ np.array([0, 0.1, 1], np.float32)).argmax(axis=1)[:, None, :, None]
-        chosen, evidence = (np.take_along_axis(each, ranks, 1)[:, 0].tolist() for each in (probabilities, evidence))
-        return [
-            [_comb(spectra, bearing, *each) for each in zip(bearing.parts, *rows, strict=False)]
-            for bearing, *rows in zip(bearings, chosen, evidence, strict=True)
-        ]
+
+def score_spectra(
+    model: Model,
+    spectra: EnvelopeSpectra,
+    channels: Sequence[int],
+    shafts_hz: Sequence[float],
+    bearings: Sequence[FaultOrders],
+) -> list[list[ScoredComb]]:
+    """Scores each bearing on its channel of the spectra. Make those and call this in `model.runner.on_device()`."""
+    combs = find_combs(spectra, channels, shafts_hz, bearings)
+    outputs = model.runner.infer(network_inputs(combs.features))
+    probabilities = np.stack([outputs[part] for part in PARTS], axis=1).reshape(-1, RANKS, len(PARTS), len(LABELS))
+    if not np.isfinite(probabilities).all():
+        raise ArithmeticError("its outputs are not numbers")
+    columns = (combs.frequency_hz[..., None], combs.band[..., None], combs.harmonic_depths, combs.harmonics)
+    evidence = to_host(array_library(combs.band).concatenate((*columns, combs.sidebands), axis=-1))  # in one copy
+
+    # A damaged part's comb comes before a faint one's, and that before something else's.
+    ranks = (probabilities @ np.array([0, 0.1, 1], np.float32)).argmax(axis=1)[:, None, :, None]
+    chosen, evidence = (np.take_along_axis(each, ranks, 1)[:, 0].tolist() for each in (probabilities, evidence))
+    return [
+        [_comb(spectra, bearing, *each) for each in zip(bearing.parts, *rows, strict=False)]
+        for bearing, *rows in zip(bearings, chosen, evidence, strict=True)
+    ]
+
+
+def _score_batch(model: Model, demodulate: Demodulation, signals: Sequence[SteadySignal]) -> list[ScoredSignal]:
+    samples = np.stack([each.samples[-demodulate.samples :] for each in signals], dtype=np.float32)
+    asked = [(channel, each.shaft_hz, bearing) for channel, each in enumerate(signals) for bearing in each.bearings]
+    channels, shafts_hz, bearings = zip(*asked, strict=True)
+    with model.runner.on_device() as xp:
+        spectra = demodulate(xp.asarray(samples))
+        scored = iter(score_spectra(model, spectra, channels, shafts_hz, bearings))
+        deepest = spectra.deepest_lines([LOWEST_IMPACT_ORDER * each.shaft_hz for each in signals]).tolist()
+    return [
+        ScoredSignal(list(islice(scored, len(each.bearings))), depth)
+        for each, depth in zip(signals, deepest, strict=True)
+    ]
 
 
 def _comb(spectra: EnvelopeSpectra, bearing: FaultOrders, part: str, chances: Any, evidence: Any) -> ScoredComb:

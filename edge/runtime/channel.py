@@ -111,7 +111,7 @@ class Channel:
     ) -> Result:
         frame, state, sensor = reading.frame, self.machine.state, self.sensor
         obstacle = self._schedule.obstacle_in(frame)
-        failures = tuple(turn.failures[name] for name in self._cutters if name in turn.failures)
+        failures = tuple(turn.failures[model.name] for model in sensor.loaded if model.name in turn.failures)
         if frame.kind is not FrameKind.REMAINDER or not self._condition:
             seen = Observation(
                 turn.time,

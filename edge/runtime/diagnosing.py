@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edgebear.config.machine import MachineOptions
-from edgebear.dsp.envelope import Demodulator
-from edgebear.health.diagnosis import FUNDAMENTAL, LEAST_DEPTH, locate, searched_hz
+from edgebear.dsp.combs import FaultOrders
+from edgebear.dsp.demodulation import FEWEST_SAMPLES
+from edgebear.health.diagnosis import name_damage, read_comb
 from edgebear.health.evidence import Diagnosis
+from edgebear.inference.model import Model
+from edgebear.inference.scoring_combs import ScoredSignal, SteadySignal, score_signals
 from edgebear.recording import Excerpt
 from edgebear.runtime.framing import Frame, FrameKind
 from edgebear.runtime.tail import Tail
@@ -16,9 +19,11 @@ from edgebear.verdict import Finding
 FEWEST_TURNS, ENOUGH_TURNS = 15, 200
 LONGEST_S = 64
 LEAST_RATE_HZ = 1000
-NEARLY_WHOLE = 0.03  # of an order: so close that a vane, at a wandering speed, can pass for it once
+# A machine is looked at thousands of times a day, so a finding must be seen twice if it is less sure than this,
+# or if its order is so nearly whole that a vane, at a wandering speed, can pass for it once.
+SURE_CONFIDENCE, NEARLY_WHOLE = 0.9, 0.03
 SAMPLES_PER_IMPACT = 8  # so that an envelope can hold the second harmonic
-LOWEST_IMPACT_ORDER = 1.5
+IMPACT_DEPTH = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class LookSchedule:
         self.obstacle = _obstacle(machine, rate_hz)
         """This says why damage cannot be located in such a signal."""
         turn_s = 60 / machine.rpm if machine.rpm and not self.obstacle else 0
-        self._shortest_s = FEWEST_TURNS * turn_s
+        self._shortest_s = max(FEWEST_TURNS * turn_s, FEWEST_SAMPLES / max(rate_hz, 1))
         self.full_s: int = min(LONGEST_S, 2 ** math.ceil(math.log2(max(ENOUGH_TURNS * turn_s, 2))))
 
     def obstacle_in(self, frame: Frame) -> str | None:
@@ -61,27 +66,35 @@ class LookSchedule:
         return samples < self._shortest_s * self._rate_hz
 
 
-def diagnose(stretches: Sequence[Stretch]) -> list[Diagnosis]:
-    return [_diagnose(stretch) for stretch in stretches]
+def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
+    """Runs `bearing-net` on all of them at once."""
+    signals = [_signal(stretch) for stretch in stretches]
+    return [_diagnosis(*each) for each in zip(stretches, signals, score_signals(model, signals), strict=True)]
 
 
-def _diagnose(stretch: Stretch) -> Diagnosis:
+def _signal(stretch: Stretch) -> SteadySignal:
     machine, excerpt = stretch.machine, stretch.excerpt
     assert machine.rpm
     assert machine.bearing
-    shaft_hz, readings = machine.rpm / 60, len(excerpt.pieces)
-    if not (fault := locate(excerpt.samples, excerpt.rate_hz, shaft_hz, machine.bearing)):
-        bands = Demodulator(excerpt.samples, excerpt.rate_hz).envelopes(searched_hz(shaft_hz, machine.bearing))
-        has_impacts = any(
-            ((lines.prominence >= FUNDAMENTAL) & (lines.amplitudes >= LEAST_DEPTH))[
-                round(LOWEST_IMPACT_ORDER * shaft_hz / lines.step_hz) :
-            ].any()
-            for _, lines in bands
-        )
-        return Diagnosis(None, readings, stretch.is_full, has_impacts=has_impacts)
-    order = machine.bearing.fault_orders[fault.location]
-    finding = Finding(fault.location, machine.bearing_name, None, fault.evidence)
-    return Diagnosis(finding, readings, stretch.is_full, is_doubtful=abs(order / round(order) - 1) <= NEARLY_WHOLE)
+    return SteadySignal(excerpt.samples, excerpt.rate_hz, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+
+
+def _diagnosis(stretch: Stretch, signal: SteadySignal, scored: ScoredSignal) -> Diagnosis:
+    (combs,), name = scored.bearings, stretch.machine.bearing_name
+    finding = name_damage(combs, name, signal.shaft_hz)
+    return Diagnosis(
+        finding,
+        len(stretch.excerpt.pieces),
+        stretch.is_full,
+        is_doubtful=finding is not None and _is_doubtful(finding),
+        has_impacts=scored.deepest_line >= IMPACT_DEPTH,
+        combs=[read_comb(comb, name, signal.shaft_hz) for comb in combs],
+    )
+
+
+def _is_doubtful(finding: Finding) -> bool:
+    order = finding.evidence[0].tone.order
+    return (finding.confidence or 0) < SURE_CONFIDENCE or abs(order / max(round(order), 1) - 1) <= NEARLY_WHOLE
 
 
 def _obstacle(machine: MachineOptions, rate_hz: float) -> str | None:

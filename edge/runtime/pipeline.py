@@ -3,20 +3,21 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timezone
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
 from edgebear.arrays import Floats
 from edgebear.dsp.measuring import Measurement, measure, without_knock
 from edgebear.errors import EdgebearError, first_line
+from edgebear.health.evidence import Diagnosis
 from edgebear.health.persistence import FEWEST_READINGS, readings_that_count
 from edgebear.inference.model import Model
 from edgebear.runtime.channel import Channel, Reading, Turn
-from edgebear.runtime.diagnosing import diagnose
+from edgebear.runtime.diagnosing import Stretch, diagnose
 from edgebear.runtime.framing import Frame
 from edgebear.runtime.inferring import Prediction, predict
 from edgebear.runtime.result import Result
@@ -27,6 +28,8 @@ log = logging.getLogger(__name__)
 
 MOST_MEASURED_VALUES = 1 << 18  # at once, so that they stay in the processor's cache
 
+Asked = TypeVar("Asked")
+Given = TypeVar("Given")
 Work: TypeAlias = tuple[Channel, Frame, Floats]
 """This is a channel with its own row of a frame."""
 
@@ -66,13 +69,13 @@ class Pipeline:
             for index, prediction in self._predict(model, readings, now_s, is_live).items():
                 predictions[index][model.name] = prediction
         latency_ms = round(1000 * (time.perf_counter() - start_s), 3)
-        diagnoses = iter(diagnose([reading.stretch for _, reading in readings if reading.stretch]))
+        diagnoses = self._diagnose(readings, now_s, is_live)
 
         failures = {name: failure.reason for name, failure in self.failures.items()}
         turn = Turn(utc, models[0].backend if models else "none", latency_ms, failures, self.history.trouble)
         results = []
-        for (channel, reading), predicted in zip(readings, predictions, strict=True):
-            result = channel.conclude(reading, predicted, next(diagnoses) if reading.stretch else None, turn)
+        for index, (channel, reading) in enumerate(readings):
+            result = channel.conclude(reading, predictions[index], diagnoses.get(index), turn)
             self.history.add(channel.key, result.verdict, channel.machine.state, result.recent, now_s)
             results.append(result)
         self.history.write_if_due(now_s)  # so an alarm is stored before anyone hears of it
@@ -86,10 +89,32 @@ class Pipeline:
             for index, (channel, reading) in enumerate(readings)
             if model.name in reading.windows and model in channel.models
         }
+        return self._run(predict, model, requests, now_s, is_live)
+
+    def _diagnose(
+        self, readings: Sequence[tuple[Channel, Reading]], now_s: float, is_live: bool
+    ) -> dict[int, Diagnosis]:
+        by_model: dict[Model, dict[int, Stretch]] = defaultdict(dict)
+        for index, (channel, reading) in enumerate(readings):
+            if reading.stretch:
+                by_model[channel.sensor.diagnosing_model][index] = reading.stretch
+        diagnoses: dict[int, Diagnosis] = {}
+        for model, stretches in by_model.items():
+            diagnoses |= self._run(diagnose, model, stretches, now_s, is_live)
+        return diagnoses
+
+    def _run(
+        self,
+        stage: Callable[[Model, list[Asked]], list[Given]],
+        model: Model,
+        requests: dict[int, Asked],
+        now_s: float,
+        is_live: bool,
+    ) -> dict[int, Given]:
         if not requests:
             return {}
         try:
-            predictions = predict(model, list(requests.values()))
+            answers = stage(model, list(requests.values()))
         except Exception as error:  # drivers and runtimes each have their own types
             reason = f"the {model.backend} back end fails on {model.name} ({first_line(error)})"
             if not is_live:
@@ -100,7 +125,7 @@ class Pipeline:
             return {}
         if model.name in self.failures:
             self.failures = {name: each for name, each in self.failures.items() if name != model.name}
-        return dict(zip(requests, predictions, strict=True))
+        return dict(zip(requests, answers, strict=True))
 
 
 def _measure(work: Sequence[Work]) -> list[Measurement | str]:

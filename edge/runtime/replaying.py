@@ -3,11 +3,13 @@
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import islice
 
 from edgebear.arrays import Floats
 from edgebear.config.machine import MachineOptions
-from edgebear.inference.model import Model
+from edgebear.config.models import DIAGNOSING_MODEL
+from edgebear.inference.model import Model, load
 from edgebear.recording import Block, Recording
 from edgebear.runtime.pipeline import Pipeline, utc_now
 from edgebear.runtime.result import Result
@@ -17,6 +19,11 @@ from edgebear.storage.database import Database
 from edgebear.verdict import Verdict
 
 BATCH_PIECES = 16
+
+
+@cache
+def _shipped_network() -> Model:
+    return load(DIAGNOSING_MODEL, "onnxruntime")
 
 
 class Replay:
@@ -30,7 +37,7 @@ class Replay:
     def results(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Result]:
         with closing(Database(None)) as database:
             pipeline, blocks = Pipeline(database), self._blocks()
-            sensor = SensorMonitor(SensorProfile("replay", "replay", machine, models), database)
+            sensor = SensorMonitor(SensorProfile("replay", "replay", machine, [_shipped_network(), *models]), database)
             while batch := list(islice(blocks, BATCH_PIECES)):
                 work = [each for block in batch for each in sensor.take(block)]
                 yield from pipeline.process(work, utc_now(), time.monotonic())

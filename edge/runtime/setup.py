@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from edgebear.config.bearings import parse_bearing
 from edgebear.config.machine import MachineOptions
-from edgebear.config.models import DEFAULT_MODELS, DEMO, shipped_models
+from edgebear.config.models import DEFAULT_MODELS, DEMO, DIAGNOSING_MODEL, shipped_models
 from edgebear.config.plant import Plant, Sensor, parse_duration_s, parse_size_bytes
 from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
@@ -24,10 +25,21 @@ class SensorProfile:
     name: str
     state_name: str
     machine: MachineOptions
-    models: Sequence[Model] = ()
+    loaded: Sequence[Model]
+    """One of these gives the diagnosis."""
     chose_models: bool = True
     scale: float = 1.0
     is_simulated: bool = False
+
+    @property
+    def models(self) -> list[Model]:
+        """These read windows, and answer in each verdict."""
+        return [model for model in self.loaded if not model.bundle.manifest.gives_diagnosis]
+
+    @cached_property
+    def diagnosing_model(self) -> Model:
+        """The user's own comes before the shipped one."""
+        return [model for model in self.loaded if model.bundle.manifest.gives_diagnosis][-1]
 
 
 @dataclass(frozen=True)
@@ -94,10 +106,16 @@ def state_limit_bytes(plant: Plant) -> int:
 
 
 def load_models(plant: Plant, setups: Sequence[Setup]) -> list[list[Model]]:
-    """Returns each sensor's models. Sensors that name the same one share it."""
-    references = list(dict.fromkeys(model for setup in setups for model in setup.models))
+    """Returns each sensor's models, and one that gives its diagnosis. Sensors that name the same one share it."""
+    wanted = [
+        setup.models
+        if any(Bundle.open(each).manifest.gives_diagnosis for each in setup.models)
+        else [DIAGNOSING_MODEL, *setup.models]
+        for setup in setups
+    ]
+    references = list(dict.fromkeys(model for models in wanted for model in models))
     loaded = load_all(
         references, plant.backend or "auto", plant.precision, 1 if plant.threads is None else plant.threads
     )
     by_reference = dict(zip(references, loaded, strict=True))
-    return [[by_reference[each] for each in dict.fromkeys(setup.models)] for setup in setups]
+    return [[by_reference[each] for each in dict.fromkeys(models)] for models in wanted]

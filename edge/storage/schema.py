@@ -7,6 +7,7 @@ from edgebear.health.evidence import Vote
 from edgebear.health.life import Degradation
 from edgebear.health.persistence import RecentLevels
 from edgebear.health.state import Cause, ChannelState
+from edgebear.health.trend import CombTrend
 from edgebear.inference.novelty import BaselineSignatures
 from edgebear.storage.codecs import ARRAY, TUPLE, dict_of, list_of, record
 from edgebear.verdict import Alarm, Evidence, Finding, Tone
@@ -46,6 +47,7 @@ BASELINE = record(
     period=("period", TALLY),
     period_start_s="period_start_s",
 )
+COMB = record(CombTrend, since_s="since_s", baseline_depth="baseline_depth", is_learned="is_learned", depths="depths")
 CHANNEL = record(
     ChannelState,
     rate_hz="rate_hz",
@@ -58,6 +60,7 @@ CHANNEL = record(
     alarm=("alarm", record(Alarm, severity="severity", since="since", acknowledged="acknowledged")),
     votes=("votes", dict_of(list_of(VOTE))),
     last_look="last_look",
+    combs=("combs", dict_of(COMB)),
     degradation=("degradation", record(Degradation, onset_s="onset_s", now_s="now_s", risen_db="risen_db")),
 )
 SIGNATURES = dict_of(record(BaselineSignatures, examples_db="examples_db", seen="seen", stride="stride"))

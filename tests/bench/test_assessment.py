@@ -33,8 +33,8 @@ def declines_that_obey(law, spreads):
 
 
 def test_a_known_law_is_recovered():
-    law = lifetimes.fit_law(declines_that_obey(Law(1, 3, 9, halving_db=4), 2 ** np.linspace(-1.25, 1.25, 101)))
-    assert astuple(law) == pytest.approx((1.5, 3, 6, 4), rel=0.03)
+    law = lifetimes.fit_law(declines_that_obey(Law(1, 3, 9), 2 ** np.linspace(-1.25, 1.25, 101)))
+    assert astuple(law) == pytest.approx((3 * 2**-1.2, 3, 3 * 2**1.05), rel=0.03)
 
 
 def test_the_scores_are_the_published_ones():

@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from edgebear.arrays import Floats
 from edgebear.config.machine import MachineOptions
-from edgebear.dsp.envelope import Demodulator
+from edgebear.dsp import demodulation
+from edgebear.dsp.combs import FaultOrders, plan_demodulation
 from edgebear.dsp.indicators import describe_band
 from edgebear.dsp.spectrum import Spectrum
-from edgebear.health.diagnosis import searched_hz
 from edgebear.outputs.charts.drawing import Axis, Chart
 from edgebear.verdict import Fault, Limits
 
@@ -51,20 +51,18 @@ def spectrum(lines: Spectrum, in_g: bool) -> Chart:
 
 def envelope(samples: Floats, rate_hz: float, machine: MachineOptions, fault: Fault | None) -> Chart:
     """Of the band in which damage was located, or else of the one with the clearest tone."""
-    marks_hz, shown_hz, widest_hz = {}, UNMARKED_HZ, 2.0 * UNMARKED_HZ
+    samples = np.pad(samples, (0, max(demodulation.FEWEST_SAMPLES - len(samples), 0)), "mean")
+    marks_hz, shown_hz, demodulate = {}, UNMARKED_HZ, demodulation.Demodulation.plan(len(samples), rate_hz, UNMARKED_HZ)
     if machine.bearing and machine.rpm:
         marks_hz = {location: order * machine.rpm / 60 for location, order in machine.bearing.fault_orders.items()}
-        shown_hz, widest_hz = (
-            1.1 * SHOWN_HARMONICS * max(marks_hz.values()),
-            searched_hz(machine.rpm / 60, machine.bearing),
-        )
-    bands = list(Demodulator(samples, rate_hz).envelopes(widest_hz))
-    located = [
-        band for band in bands if fault and fault.evidence and np.allclose(band[0], fault.evidence[0].band_hz, 0, 1)
-    ]
-    band_hz, lines = max(located or bands, key=lambda band: band[1].prominence.max())
-    percent = 100 * lines.amplitudes[: round(shown_hz / lines.step_hz)]
-    frequencies_hz = lines.step_hz * np.arange(len(percent))
+        shown_hz = 1.1 * SHOWN_HARMONICS * max(marks_hz.values())
+        demodulate = plan_demodulation(len(samples), rate_hz, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+    spectra = demodulate(samples[None])
+    band = int(spectra.prominence[0].max(axis=1).argmax())
+    if fault and fault.evidence:
+        band = int(np.abs(np.subtract(spectra.bands_hz, fault.evidence[0].band_hz)).sum(axis=1).argmin())
+    band_hz, percent = spectra.bands_hz[band], 100 * spectra.depths(0)[band, : round(shown_hz / spectra.step_hz) + 2]
+    frequencies_hz = spectra.step_hz * np.arange(len(percent))
     title = f"Envelope spectrum of {describe_band(*band_hz)} (%) by frequency (Hz)"
     chart = Chart(title, Axis(0, frequencies_hz[-1]), Axis.around(0, percent))
     for location, mark_hz in marks_hz.items():

@@ -5,7 +5,8 @@ import pytest
 from helpers import judged, seconds_of, statuses
 
 from edgebear import readers
-from edgebear.health.life import LAW, Degradation
+from edgebear.health.life import HALVING_DB, LAW, Degradation
+from edgebear.sources.conditions import with_unbalance
 from edgebear.sources.simulation import Duty, Machine
 
 LEARNED = seconds_of(25)
@@ -87,7 +88,7 @@ def test_remaining_life_has_no_scale_of_its_own_and_falls_as_the_level_rises():
     hours, months = (np.array(astuple(LAW.remaining(Degradation(3 * unit, 4 * unit, 5)))) for unit in (1e3, 1e6))
     np.testing.assert_allclose(months, 1000 * hours)
     assert hours[0] < hours[1] < hours[2]
-    assert LAW.remaining(Degradation(3e3, 4e3, 5 + LAW.halving_db)).median_s == pytest.approx(hours[1] / 2, rel=0.01)
+    assert LAW.remaining(Degradation(3e3, 4e3, 5 + HALVING_DB)).median_s == pytest.approx(hours[1] / 2, rel=0.01)
 
 
 def test_snapshots_count_for_their_interval():
@@ -104,3 +105,9 @@ def test_a_quiet_real_rig_is_running_and_its_damage_is_a_change(data, rpm, fault
     seen = [each.status for each in judged(seconds, 20_000, learn_s=8)[1]]
     assert seen[:13] == ["learning"] * 7 + ["ok"] * 6
     assert seen[-1] in ("warning", "danger")
+
+
+def test_unbalance_raises_an_alarm_but_gets_no_remaining_life():
+    verdicts = judged([*LEARNED, *seconds_of(30, machine=with_unbalance(Machine(), 1))], learn_s=20)[1]
+    assert verdicts[-1].alarm
+    assert not any(each.remaining_life for each in verdicts)
