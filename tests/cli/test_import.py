@@ -95,7 +95,7 @@ def test_a_value_is_scored_against_its_column(cli):
     Path("d").mkdir()
     for name, level_g in (("a", 1), ("b", 2)):
         write_wav(f"d/{name}.wav", np.float32(level_g * 2**0.5 * np.sin(np.arange(RATE_HZ) * np.pi / 8)), RATE_HZ)
-    Path("d/labels.csv").write_text("file,Level\na.wav,1.1\nb.wav,2.1")
+    Path("d/labels.csv").write_text("file;Level\na.wav;1.1\nb.wav;2,1")
     imported = cli("import", rms_network("rms.onnx"), "--rate", RATE_HZ, "--out", "m", "--data", "d")
     assert "fp32  level mse 0.01000" in imported.out, imported.err
 

@@ -22,6 +22,7 @@ FOLDER_COLUMN = "label"
 MOST_RECORDINGS, MOST_LABELS = 20_000, 100
 CONDITION = re.compile(r"\b(?:fault|label|class|condition|state|status|health|damage|defect|diagnosis)")
 HEALTHY = re.compile(r"(?:healthy|normal|ok|good|sound|baseline|nominal|intact|none|no (?:fault|damage|defect))\b")
+DECIMAL_COMMA = re.compile(r"(?!-?[1-9]\d{0,2},\d{3}$)-?\d+,\d+")  # but not 1,250, which may be a thousand
 AT_REST = re.compile(r"(?:idle|off|stopped|standstill)\b")
 
 
@@ -157,7 +158,7 @@ def targets(heads: Sequence[Head], given: Mapping[str, str], path: Path) -> dict
 
 def _number(label: str, head: Head, path: Path) -> float:
     with suppress(ValueError):
-        if math.isfinite(value := float(label)):
+        if math.isfinite(value := float(label.replace(",", ".") if DECIMAL_COMMA.fullmatch(label) else label)):
             return value
     raise EdgebearError(f"{path} has the {head.name} {label!r}. Give a number, such as 0.5.")
 
