@@ -131,6 +131,8 @@ def export_model(
     for name, value, choices in (("precision", precision, PRECISIONS), ("route", via, ROUTES)):
         if value not in choices:
             raise EdgebearError(f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")
+    if data and not Path(data).exists():
+        raise EdgebearError(f"There is no file {data}, nor such a folder. Check the path.")
     exporting.require_gpu_packages()
     bundle = model if isinstance(model, Bundle) else Bundle.open(model)
     if via == "torch-tensorrt":

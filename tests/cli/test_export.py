@@ -21,7 +21,7 @@ def printed_command(finished):
 def test_without_tensorrt_it_writes_the_graphs_and_says_so(cli, monkeypatch):
     monkeypatch.setattr(hardware, "tensorrt_module", lambda: None)
     finished = cli("export", "--precision", "fp16")
-    assert finished.out.count("will be built on the device") == 4
+    assert finished.out.count("will be built on the device") == len(shipped_models())
     written = {path.name: path.read_bytes() for path in Path("exported").iterdir()}
     assert written == {f"{name}.fp16.onnx": Bundle.open(name).graph("fp16") for name in shipped_models()}
 
