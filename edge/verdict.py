@@ -70,6 +70,12 @@ class Alarm:
 
 
 @dataclass(frozen=True)
+class Speed:
+    rpm: float
+    source: Literal["stated", "estimated", "tacho", "external"]
+
+
+@dataclass(frozen=True)
 class RemainingLife:
     """In running time. The truth should lie between the ends four times in five."""
 
@@ -107,6 +113,7 @@ class Verdict:
     limits: Limits | None = None
     simulated: bool = False
     alarm: Alarm | None = None
+    speed: Speed | None = None
     findings: list[Finding] = field(default_factory=list)
 
     def to_json(self) -> str:

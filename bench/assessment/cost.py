@@ -22,7 +22,7 @@ def of_the_monitor(seconds: int) -> Iterator[AssessmentRow]:
     """The bearing is damaged, which gives the diagnosis most to do. Making the signal is not timed."""
     simulation, models = Simulation(Machine(), RATE_HZ, seed=0), load_all(DEFAULT_MODELS, "onnxruntime", None, 1)
     loop = [simulation.advance(RATE_HZ, damage=0.05) for _ in range(LOOP_S)]
-    options = MachineOptions(Machine.rpm, Machine.bearing, min(LEARN_S, seconds))
+    options = MachineOptions.with_bearing(Machine.rpm, Machine.bearing, min(LEARN_S, seconds))
     verdicts = Replay(cycle(loop), RATE_HZ).verdicts(options, models)
 
     def advance() -> None:

@@ -29,7 +29,9 @@ def on_cwru(folder: Path) -> Iterator[AssessmentRow]:
         right = wrong = in_healthy = 0
         for fault, rpm, recording in records:
             samples_g = recording.samples[0, : seconds and round(seconds * recording.rate_hz)]
-            named = _locations(Replay([samples_g], recording.rate_hz), MachineOptions(share * rpm, CATALOGUE["6205"]))
+            named = _locations(
+                Replay([samples_g], recording.rate_hz), MachineOptions.with_bearing(share * rpm, CATALOGUE["6205"])
+            )
             right += fault.endswith("race") and named[-1] == fault
             wrong += fault != "healthy" and bool(set(named) - {fault, None})
             in_healthy += fault == "healthy" and any(named)

@@ -48,7 +48,7 @@ class Installation:
             mains_hz=random.choice((50, 60)),
         )
         stated_rpm, machine = machine.rpm * random.uniform(0.98, 1.02), _fitted_out(machine, meshes, rate_hz, random)
-        return cls(machine, rate_hz, MachineOptions(stated_rpm, machine.bearing, LEARN_S), seed)
+        return cls(machine, rate_hz, MachineOptions.with_bearing(stated_rpm, machine.bearing, LEARN_S), seed)
 
     def damaged(self, fault: str, seconds: int, damage: float) -> Iterator[Floats]:
         simulation = Simulation(replace(self.machine, fault=fault), self.rate_hz, self.seed)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from edgebear.errors import EdgebearError
 
 EXAMPLE = "balls=9,ball_mm=7.94,pitch_mm=39.04,angle_deg=0"
+MULTIPLES_EXAMPLE = "bpfo=3.05,bpfi=4.95"
+MOST_MULTIPLE = 60
 
 
 @dataclass(frozen=True)
@@ -52,16 +54,86 @@ CATALOGUE = {
 }
 
 
-def parse_bearing(text: str) -> Bearing:
-    """A designation, whose seal and clearance suffixes change nothing, or a geometry such as EXAMPLE."""
-    if "=" not in text:
-        designation = re.fullmatch(r"(?:[a-z]+ ?)?(\d{4})(?:[-/ a-z].*)?", text.strip().lower())
-        if not designation or designation[1] not in CATALOGUE:
-            raise EdgebearError(f"Unknown bearing {text!r}. Choose from {', '.join(CATALOGUE)}, or give {EXAMPLE}.")
-        return CATALOGUE[designation[1]]
+@dataclass(frozen=True)
+class MountedBearing:
+    """This is one of a machine's bearings, as the impacts that each fault gives in one turn of its own shaft."""
+
+    name: str
+    """This is the bearing as the user gave it."""
+    bpfo: float
+    bpfi: float
+    twice_bsf: float | None = None
+    ftf: float | None = None
+    ratio: float = 1.0
+    """Its shaft turns this many times for each turn of the one whose speed is given."""
+
+    @classmethod
+    def of(cls, geometry: Bearing, name: str | None = None) -> "MountedBearing":
+        name = name or next((key for key, each in CATALOGUE.items() if each == geometry), "bearing")
+        bpfo, bpfi, twice_bsf = geometry.fault_orders.values()
+        return cls(name, bpfo, bpfi, twice_bsf, geometry.cage_order)
+
+    @property
+    def fault_orders(self) -> dict[str, float]:
+        """These are the impacts in each turn of the shaft whose speed is given, for each part that is known."""
+        orders = {"outer_race": self.bpfo, "inner_race": self.bpfi, "rolling_element": self.twice_bsf}
+        return {part: self.ratio * order for part, order in orders.items() if order}
+
+
+def parse_mounted_bearing(text: str) -> MountedBearing | None:
+    """Takes a designation, a geometry or the maker's multiples. Returns None for a designation that is not known."""
+    if "bpf" in text.lower():
+        return _from_multiples(text)
+    if not text.strip() or "=" in text or _designation(text) in CATALOGUE:
+        return MountedBearing.of(parse_bearing(text), text.strip())
+    return None
+
+
+def unknown_bearing_notice(text: str) -> str:
+    return (
+        f"The bearing {text!r} is not in the catalogue, so damage is found but its part is not named. "
+        f"Give the multiples from its maker's data sheet, like --bearing {MULTIPLES_EXAMPLE}."
+    )
+
+
+def _designation(text: str) -> str:
+    match = re.fullmatch(r"(?:[a-z]+ ?)?(\d{4})(?:[-/ a-z].*)?", text.strip().lower())
+    return match[1] if match else ""
+
+
+def _values(text: str) -> dict[str, float]:
+    return {key: float(value) for key, value in (pair.split("=") for pair in text.lower().replace(" ", "").split(","))}
+
+
+def _from_multiples(text: str) -> MountedBearing:
     try:
-        pairs = [pair.split("=") for pair in text.lower().replace(" ", "").split(",")]
-        values = {key: float(value) for key, value in pairs}
+        values = _values(text)
+        bpfo, bpfi, bsf, ftf = values.pop("bpfo"), values.pop("bpfi"), values.pop("bsf", None), values.pop("ftf", None)
+        if values:
+            raise KeyError(values)
+    except (ValueError, KeyError) as error:
+        raise EdgebearError(f"{text!r} is not a valid bearing. Write it like {MULTIPLES_EXAMPLE}.") from error
+    # The inner race is struck at least as often as the outer, and the two add up to the number of elements.
+    is_possible = 1 < bpfo <= bpfi <= min(2.5 * bpfo, MOST_MULTIPLE) and 0.25 <= (ftf or 0.4) <= 0.5
+    if not is_possible or not 0.5 < (bsf or 1) < MOST_MULTIPLE or 0 in (bsf, ftf):
+        raise EdgebearError(
+            f"No bearing has {text}. Give multiples of the shaft's speed, not Hz, "
+            "with BPFO under BPFI and FTF under 0.5."
+        )
+    # Some makers publish the element's defect frequency, which is twice its spin. The races show which one this is.
+    size = max((bpfi - bpfo) / (bpfi + bpfo), 1e-3)
+    is_twice = bsf is not None and bsf > 1.5 * (1 - size**2) / (2 * size)
+    return MountedBearing(text.strip(), bpfo, bpfi, bsf and bsf * (1 if is_twice else 2), ftf)
+
+
+def parse_bearing(text: str) -> Bearing:
+    """Takes a designation, whose seal and clearance suffixes change nothing, or a geometry such as EXAMPLE."""
+    if "=" not in text:
+        if (designation := _designation(text)) not in CATALOGUE:
+            raise EdgebearError(f"Unknown bearing {text!r}. Choose from {', '.join(CATALOGUE)}, or give {EXAMPLE}.")
+        return CATALOGUE[designation]
+    try:
+        values = _values(text)
         balls = values.pop("balls")
         bearing = Bearing(int(balls), **values)
     except (ValueError, KeyError, TypeError, OverflowError) as error:

@@ -1,14 +1,21 @@
 """What the user knows about the machine."""
 
 import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
-from edgebear.config.bearings import Bearing
+from edgebear.config.bearings import Bearing, MountedBearing, parse_mounted_bearing, unknown_bearing_notice
+from edgebear.config.plant import Sensor, Shaft, parse_duration_s
 from edgebear.errors import EdgebearError
 
 LEARN_S = 24 * 3600.0
 SLOWEST_RPM, FASTEST_RPM = 30, 100_000
 SLOW_RPM = 720  # below this, the shaft's own line lies at or under the usual velocity band's edge
+NAMEPLATE_ERROR = 0.05
+SEARCHED_RPM, SEARCHED_NAMEPLATE_SHARES = (480, 3720), (0.3, 2.1)
+MOST_BEARINGS, MOST_PULSES = 16, 4096
 # ISO 20816-3: the velocities at which zones A, B and C end, by the machine's group and support.
 ZONE_LIMITS_MM_S = {
     (1, "rigid"): (2.3, 4.5, 7.1),
@@ -19,32 +26,118 @@ ZONE_LIMITS_MM_S = {
 
 
 @dataclass(frozen=True)
+class MachineShaft:
+    name: str
+    ratio: float = 1.0
+    """It turns this many times for each turn of the shaft whose speed is given."""
+    teeth: tuple[int, ...] = ()
+    vanes: int | None = None
+
+
+@dataclass(frozen=True)
 class MachineOptions:
     rpm: float | None = None
-    bearing: Bearing | None = None
+    """This is a nameplate speed."""
+    bearings: tuple[MountedBearing, ...] = ()
     learn_s: float | None = None
     """This much running time is learned. None means a day, or less for a replay."""
     iso_group: int | None = None
     support: str | None = None
     stopped_below_g: float | None = None
     """This RMS replaces the monitor's own rules for a stop."""
-    bearing_name: str | None = None
-    """This is the bearing as the user gave it."""
+    rpm_range: tuple[float, float] | None = None
+    shafts: tuple[MachineShaft, ...] = ()
+    tacho: str | None = None
+    pulses: int = 1
+    """The tachometer gives this many in each turn."""
+    rpm_channel: str | None = None
+    notices: tuple[str, ...] = ()
+    """These say which of the user's settings could not be used."""
 
     def __post_init__(self) -> None:
-        if self.rpm is not None and not SLOWEST_RPM <= self.rpm <= FASTEST_RPM:
-            raise EdgebearError(f"--rpm is {self.rpm:g}. Give turns a minute, from {SLOWEST_RPM} to {FASTEST_RPM:,}.")
+        for rpm in (self.rpm, *(self.rpm_range or ())):
+            if rpm is not None and not SLOWEST_RPM <= rpm <= FASTEST_RPM:
+                raise EdgebearError(f"--rpm is {rpm:g}. Give turns a minute, from {SLOWEST_RPM} to {FASTEST_RPM:,}.")
         if self.learn_s is not None and not 1 <= self.learn_s < math.inf:
             raise EdgebearError(f"--learn is {self.learn_s:g} s. Give a second or more.")
         if self.stopped_below_g is not None and not 0 <= self.stopped_below_g < math.inf:
             raise EdgebearError(f"--stopped-below is {self.stopped_below_g:g}. Give an RMS in g, or 0 for never.")
         if (self.iso_group, self.support) not in (*ZONE_LIMITS_MM_S, (None, None)):
             raise EdgebearError("An ISO zone needs both --iso-group, 1 or 2, and --support, rigid or flexible.")
+        if len(self.bearings) > MOST_BEARINGS:
+            raise EdgebearError(f"A sensor may have {MOST_BEARINGS} bearings. Give those that are nearest to it.")
 
-    @property
+    @classmethod
+    def with_bearing(
+        cls, rpm: float | None, geometry: Bearing, learn_s: float | None = None, **more: Any
+    ) -> "MachineOptions":
+        return cls(rpm, (MountedBearing.of(geometry),), learn_s, **more)
+
+    @classmethod
+    def of(cls, sensor: Sensor) -> "MachineOptions":
+        rpm, rpm_range = _parse_rpm(sensor.rpm)
+        shafts = sensor.shaft or []
+        given = [(str(text), None) for text in _listed(sensor.bearing)]
+        mounted = [*given, *((str(text), shaft) for shaft in shafts for text in _listed(shaft.bearing))]
+        parsed = [(text, shaft, parse_mounted_bearing(text)) for text, shaft in mounted]
+        bearings = [
+            replace(bearing, name=f"{shaft.name} {bearing.name}", ratio=shaft.ratio) if shaft else bearing
+            for _, shaft, bearing in parsed
+            if bearing
+        ]
+        return cls(
+            rpm,
+            tuple(dict.fromkeys(bearings)),
+            None if sensor.learn is None else parse_duration_s(sensor.learn),
+            sensor.iso_group,
+            sensor.support,
+            sensor.stopped_below,
+            rpm_range,
+            tuple(map(_shaft, shafts)),
+            notices=tuple(unknown_bearing_notice(text) for text, _, bearing in parsed if not bearing),
+        )
+
+    @cached_property
+    def searched_hz(self) -> tuple[float, float]:
+        """The shaft's lines are looked for between these speeds."""
+        if self.rpm:
+            return SEARCHED_NAMEPLATE_SHARES[0] * self.rpm / 60, SEARCHED_NAMEPLATE_SHARES[1] * self.rpm / 60
+        lowest_rpm, highest_rpm = self.rpm_range or SEARCHED_RPM
+        return (1 - NAMEPLATE_ERROR) * lowest_rpm / 60, (1 + NAMEPLATE_ERROR) * highest_rpm / 60
+
+    @cached_property
     def is_slow(self) -> bool:
-        return self.rpm is not None and self.rpm < SLOW_RPM
+        lowest_rpm = self.rpm_range[0] if self.rpm_range else self.rpm
+        return lowest_rpm is not None and lowest_rpm * min([1, *(each.ratio for each in self.shafts)]) < SLOW_RPM
 
     @property
     def zones_mm_s(self) -> tuple[float, float, float] | None:
         return ZONE_LIMITS_MM_S[self.iso_group, self.support] if self.iso_group and self.support else None
+
+
+def _parse_rpm(given: str | float | None) -> tuple[float | None, tuple[float, float] | None]:
+    """Returns a nameplate speed, or a range."""
+    if given is None:
+        return None, None
+    try:
+        speeds = [float(each) for each in re.split(r"(?<=[\d.])\s*[-\u2013]\s*", str(given))]
+    except ValueError:
+        speeds = []
+    if len(speeds) == 1:
+        return speeds[0], None
+    if len(speeds) != 2 or not speeds[0] < speeds[1]:
+        raise EdgebearError(f"--rpm is {given}. Give a speed such as 1480, or a range such as 600-1500.")
+    return None, (speeds[0], speeds[1])
+
+
+def _shaft(given: Shaft) -> MachineShaft:
+    counts = [*_listed(given.teeth), *_listed(given.vanes)]
+    if not 0.001 <= given.ratio <= 1000 or not all(0 < count < 10_000 for count in counts):
+        raise EdgebearError(
+            f"The shaft {given.name!r} needs a ratio from 0.001 to 1,000, and teeth and vanes above zero."
+        )
+    return MachineShaft(given.name, given.ratio, tuple(_listed(given.teeth)), given.vanes)
+
+
+def _listed(given: Any) -> list[Any]:
+    return [] if given is None else given if isinstance(given, list) else [given]

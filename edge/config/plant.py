@@ -31,6 +31,19 @@ def setting(metavar: str, text: str, panel: str | None = None, default: str | No
 
 
 @dataclass
+class Shaft:
+    """This is one of a machine's shafts. It can be given only in a file, or from Python."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+
+    name: str
+    ratio: float = 1.0
+    bearing: list[str | int] | str | int | None = None
+    teeth: list[int] | int | None = None
+    vanes: int | None = None
+
+
+@dataclass
 class Sensor:
     __pydantic_config__: ClassVar = {"extra": "forbid"}
 
@@ -50,12 +63,15 @@ class Sensor:
     baud: int | None = setting("N", "Serial baud rate.", SIGNAL, "921600")
     interval: str | None = setting("TIME", "Time from one snapshot to the next.", SIGNAL, "10s in a folder")
     seed: int | None = setting("N", "The simulator's random seed.", SIGNAL, "0")
-    rpm: float | None = setting("N", "The shaft's speed, to within 2%. With --bearing, damage is located.", MACHINE)
-    bearing: str | int | None = setting("TYPE", "Such as 6205, or balls=9,ball_mm=7.94,pitch_mm=39.04.", MACHINE)
+    rpm: str | float | None = setting("N|LOW-HIGH", "The shaft's nameplate speed, or its range.", MACHINE, "estimated")
+    bearing: list[str | int] | str | int | None = setting(
+        "TYPE", "Such as 6205, or bpfo=3.05,bpfi=4.95. Repeat for more.", MACHINE
+    )
     learn: str | None = setting("TIME", "Running time in which the baseline is learned.", MACHINE, "24h, or a tenth")
     iso_group: int | None = setting("N", "ISO 20816-3 group: 1 over 300 kW, 2 from 15 kW.", MACHINE)
     support: str | None = setting("KIND", "rigid or flexible, for the ISO zone.", MACHINE)
     stopped_below: float | None = setting("G", "The RMS under which the machine is stopped.", MACHINE, "automatic")
+    shaft: list[Shaft] | None = None
 
 
 @dataclass

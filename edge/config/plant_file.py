@@ -12,7 +12,7 @@ import tomli_w
 from pydantic import TypeAdapter, ValidationError
 
 from edgebear.config.models import is_shipped
-from edgebear.config.plant import ALSA_PREFIXES, Plant, Sensor
+from edgebear.config.plant import ALSA_PREFIXES, Plant, Sensor, Shaft
 from edgebear.errors import EdgebearError
 
 PLANT = TypeAdapter(Plant)
@@ -41,6 +41,9 @@ def from_keywords(options: Mapping[str, Any], allowed: Sequence[str], **fixed: A
             raise EdgebearError(f"The option {name!r} is not known. {_suggestion(name, allowed)}")
         if isinstance(value, Path) or (key in DURATIONS and isinstance(value, Real)):
             value = str(value)
+        value = list(value) if isinstance(value, tuple) else value
+        if key == "rpm" and isinstance(value, list):
+            value = "-".join(map(str, value))
         given[key] = [value] if key in LISTS and isinstance(value, str | int) else value
     of_sensor = {each.name: given.pop(each.name) for each in fields(Sensor) if each.name in given}
     try:
@@ -81,6 +84,10 @@ def _validated(table: dict[str, Any]) -> Plant:
 def _explain(place: tuple[int | str, ...], kind: str, message: str) -> str:
     in_sensor = len(place) > 2 and isinstance(place[1], int)
     key, where = (str(place[2]), f" of sensor {int(place[1]) + 1}") if in_sensor else (str(place[0]), "")
+    if place[2:3] == ("shaft",) and len(place) > 4:
+        key, where = str(place[4]), f" of shaft {int(place[3]) + 1}{where}"
+        if kind == "unexpected_keyword_argument":
+            return f"the key {key!r}{where} is not known. {_suggestion(key, [each.name for each in fields(Shaft)])}"
     if kind != "unexpected_keyword_argument":
         return f"{key!r}{where} is wrong: {message.lower()}."
     known, others = (

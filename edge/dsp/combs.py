@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.config.bearings import Bearing
+from edgebear.config.bearings import Bearing, MountedBearing
 from edgebear.dsp.demodulation import ENVELOPE_FLOOR_BINS, Demodulation, EnvelopeSpectra
 from edgebear.dsp.libraries import array_library
 
@@ -46,6 +46,11 @@ class FaultOrders:
     def of(cls, bearing: Bearing) -> "FaultOrders":
         orders = bearing.fault_orders
         return cls(orders["outer_race"], orders["inner_race"], orders["rolling_element"], bearing.cage_order)
+
+    @classmethod
+    def mounted(cls, bearing: MountedBearing) -> "FaultOrders":
+        """These are in turns of the bearing's own shaft."""
+        return cls(bearing.bpfo, bearing.bpfi, bearing.twice_bsf, bearing.ftf)
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -20,7 +20,7 @@ from edgebear.runtime.result import Result
 from edgebear.runtime.setup import SensorProfile
 from edgebear.runtime.tail import SHOWN_READINGS, Tail
 from edgebear.storage.schema import signature_key
-from edgebear.verdict import BEARING_PARTS, Answer, Fault, Verdict
+from edgebear.verdict import BEARING_PARTS, Answer, Fault, Speed, Verdict
 
 TOO_SHORT = "The signal is too short for damage to be located."
 UNCHECKED = "{} was imported without --data, so novelty is not checked: it answers on any signal."
@@ -137,7 +137,12 @@ class Channel:
         # A model that nobody chose does not complain in every verdict.
         mismatches = [*self._mismatches[frame.in_g].values()] if condition.is_running else []
         complaints = [*(mismatches if sensor.chose_models else ()), *filter(None, [turn.trouble])]
-        notices = [condition.notice, obstacle if condition.is_running else None, *self._unchecked]
+        notices = [
+            *sensor.machine.notices,
+            condition.notice,
+            obstacle if condition.is_running else None,
+            *self._unchecked,
+        ]
         notices += [] if sensor.chose_models else [f"{each}, so it gives no answer." for each in mismatches]
         part = next((each for each in condition.findings if each.kind in BEARING_PARTS), None)
         verdict = Verdict(
@@ -156,6 +161,7 @@ class Channel:
             limits=condition.limits,
             simulated=sensor.is_simulated,
             alarm=condition.alarm,
+            speed=Speed(sensor.machine.rpm, "stated") if sensor.machine.rpm and condition.is_running else None,
             findings=condition.findings,
         )
         return Result(

@@ -75,12 +75,11 @@ def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
 def _signal(stretch: Stretch) -> SteadySignal:
     machine, excerpt = stretch.machine, stretch.excerpt
     assert machine.rpm
-    assert machine.bearing
-    return SteadySignal(excerpt.samples, excerpt.rate_hz, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+    return SteadySignal(excerpt.samples, excerpt.rate_hz, machine.rpm / 60, [FaultOrders.mounted(machine.bearings[0])])
 
 
 def _diagnosis(stretch: Stretch, signal: SteadySignal, scored: ScoredSignal) -> Diagnosis:
-    (combs,), name = scored.bearings, stretch.machine.bearing_name
+    (combs,), name = scored.bearings, stretch.machine.bearings[0].name
     finding = name_damage(combs, name, signal.shaft_hz)
     return Diagnosis(
         finding,
@@ -103,10 +102,10 @@ def _obstacle(machine: MachineOptions, rate_hz: float) -> str | None:
             f"No bearing diagnosis is possible at a sample rate of {rate_hz:.4g} Hz: it shows nothing above "
             f"{rate_hz / 2:.3g} Hz, and a bearing's impacts ring at 1 kHz and more. Record at 10 kHz or more."
         )
-    if not machine.rpm or not machine.bearing:
-        lacking = [name for name, given in (("--rpm", machine.rpm), ("--bearing", machine.bearing)) if not given]
+    if not machine.rpm or not machine.bearings:
+        lacking = [name for name, given in (("--rpm", machine.rpm), ("--bearing", machine.bearings)) if not given]
         return f"Damage cannot be located without {' and '.join(lacking)}."
-    least_rate_hz = SAMPLES_PER_IMPACT * max(machine.bearing.fault_orders.values()) * machine.rpm / 60
+    least_rate_hz = SAMPLES_PER_IMPACT * max(machine.bearings[0].fault_orders.values()) * machine.rpm / 60
     if rate_hz < least_rate_hz:
         return f"Damage cannot be located at a sample rate under {least_rate_hz:,.0f} Hz."
     return None

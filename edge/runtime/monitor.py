@@ -29,7 +29,7 @@ OPTIONS = [
     if each.metadata
     and not each.metadata["option"].output
     and each.name not in ("device", "rate", "format", "interleaved", "baud", "seed")
-]
+] + ["shaft"]
 
 
 class Monitor:

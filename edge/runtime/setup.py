@@ -7,7 +7,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from edgebear.config.bearings import parse_bearing
 from edgebear.config.machine import MachineOptions
 from edgebear.config.models import DEFAULT_MODELS, DEMO, DIAGNOSING_MODEL, shipped_models
 from edgebear.config.plant import Plant, Sensor, parse_duration_s, parse_size_bytes
@@ -63,14 +62,8 @@ class Setup:
         channels = tuple(map(str, sensor.channels or ()))
         given = {name: value for name, value in given.items() if value is not None}
         signal = SignalOptions(sensor.rate, sensor.unit, sensor.sensitivity, channels, **given)
-        bearing_name = None if sensor.bearing is None else str(sensor.bearing)
-        bearing = None if bearing_name is None else parse_bearing(bearing_name)
-        learn_s = None if sensor.learn is None else parse_duration_s(sensor.learn)
-        machine = MachineOptions(
-            sensor.rpm, bearing, learn_s, sensor.iso_group, sensor.support, sensor.stopped_below, bearing_name
-        )
         defaults = shipped_models(DEMO) if sensor.device == "sim" else DEFAULT_MODELS
-        return cls(sensor, signal, machine, defaults if sensor.models is None else sensor.models)
+        return cls(sensor, signal, MachineOptions.of(sensor), defaults if sensor.models is None else sensor.models)
 
     @property
     def name(self) -> str:

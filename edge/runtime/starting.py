@@ -142,4 +142,9 @@ def _machine_of_replay(given: MachineOptions, source: Source, has_state: bool) -
     if not learn_s and source.span_s and not has_state:  # it has only itself to learn from
         least_s = min(LEAST_REPLAY_LEARN_S, SHORT_SERIES_SHARE * source.span_s if source.interval_s else math.inf)
         learn_s = min(max(REPLAY_LEARN_SHARE * source.span_s, least_s, 1), LEARN_S)
-    return replace(given, rpm=given.rpm or known.rpm, bearing=given.bearing or known.bearing, learn_s=learn_s)
+    return replace(
+        given,
+        rpm=None if given.rpm_range else given.rpm or known.rpm,
+        bearings=given.bearings or known.bearings,
+        learn_s=learn_s,
+    )

@@ -27,7 +27,7 @@ def roughness_db_at(second: int) -> float:
 class SimulatedSource(Source):
     name, is_simulated = "sim", True
     duration_s = span_s = LIFE_S
-    machine = MachineOptions(Machine.rpm, Machine.bearing, LEARN_S)
+    machine = MachineOptions.with_bearing(Machine.rpm, Machine.bearing, LEARN_S)
 
     def __init__(self, device: str, options: SignalOptions) -> None:
         self._options = options

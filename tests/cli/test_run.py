@@ -33,7 +33,7 @@ def test_the_simulated_life(cli):
     verdicts = finished.verdicts
     assert finished.err == "Back end: onnxruntime (no NVIDIA GPU was found).\n"
     assert [each["offset_s"] for each in verdicts] == list(range(1, 121))
-    assert list(verdicts[0]) == [*KEYS.split(), "limits", "simulated", "alarm", "findings"]
+    assert list(verdicts[0]) == [*KEYS.split(), "limits", "simulated", "alarm", "speed", "findings"]
     stages = [(each["status"], each["fault"] and each["fault"]["location"]) for each in verdicts]
     assert [stage for stage, _ in groupby(stages)] == [
         ("learning", None),
@@ -199,7 +199,8 @@ def test_a_reader_that_leaves_causes_no_complaint():
         ("--device sim --threads 0", "--threads"),
         ("--device sim --rpm 0", "--rpm is 0"),
         ("--device sim --rpm nan", "--rpm is nan"),
-        ("--device sim --bearing 9999", "Unknown bearing"),
+        ("--device sim --bearing bpfo=107,bpfi=162", "not Hz"),
+        ("--device sim --rpm 1500-600", "a range such as"),
         ("--device sim --learn 0s", "--learn"),
         ("--device sim --iso-group 2", "--support"),
         ("--device sim --iso-group 3 --support rigid", "1 or 2"),

@@ -10,6 +10,7 @@ import numpy as np
 import scipy.io
 from scipy.io import wavfile
 
+from edgebear.config.bearings import MountedBearing
 from edgebear.config.machine import MachineOptions
 from edgebear.config.models import SHIPPED
 from edgebear.inference.bundle import Bundle
@@ -30,9 +31,13 @@ def seconds_of(count, damage=0, duty=STEADY, roughness_db=0, machine=None, seed=
     return [simulation.advance(RATE_HZ, damage, duty, roughness_db) for _ in range(count)]
 
 
-def judged(seconds, rate_hz=RATE_HZ, interval_s=None, **options):
+def judged(seconds, rate_hz=RATE_HZ, interval_s=None, bearing=None, **options):
     """The pipeline's results, and their verdicts."""
-    results = list(Replay(seconds, rate_hz, interval_s).results(MachineOptions(**options)))
+    results = list(
+        Replay(seconds, rate_hz, interval_s).results(
+            MachineOptions(bearings=(MountedBearing.of(bearing),) if bearing else (), **options)
+        )
+    )
     return results, [each.verdict for each in results]
 
 

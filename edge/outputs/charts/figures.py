@@ -53,10 +53,11 @@ def envelope(samples: Floats, rate_hz: float, machine: MachineOptions, fault: Fa
     """Of the band in which damage was located, or else of the one with the clearest tone."""
     samples = np.pad(samples, (0, max(demodulation.FEWEST_SAMPLES - len(samples), 0)), "mean")
     marks_hz, shown_hz, demodulate = {}, UNMARKED_HZ, demodulation.Demodulation.plan(len(samples), rate_hz, UNMARKED_HZ)
-    if machine.bearing and machine.rpm:
-        marks_hz = {location: order * machine.rpm / 60 for location, order in machine.bearing.fault_orders.items()}
+    if machine.bearings and machine.rpm:
+        bearing = machine.bearings[0]
+        marks_hz = {location: order * machine.rpm / 60 for location, order in bearing.fault_orders.items()}
         shown_hz = 1.1 * SHOWN_HARMONICS * max(marks_hz.values())
-        demodulate = plan_demodulation(len(samples), rate_hz, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+        demodulate = plan_demodulation(len(samples), rate_hz, machine.rpm / 60, [FaultOrders.mounted(bearing)])
     spectra = demodulate(samples[None])
     band = int(spectra.prominence[0].max(axis=1).argmax())
     if fault and fault.evidence:
