@@ -25,7 +25,7 @@ def analyze(
     json: options.Json = False,
 ) -> None:
     """Print each channel's verdict on a recording, and write a report that needs only a browser."""
-    from edgebear.outputs.report import analysis, page
+    from edgebear.outputs.report import analysis, page, wording
     from edgebear.system.files import write_atomically
 
     if out and (out.suffix.lower() not in (".html", ".htm") or out.is_dir()):
@@ -33,9 +33,12 @@ def analyze(
     result = analysis.analyze(replace(plant, sensor=[replace(plant.sensor[0], device=str(path))]))
     for channel in result.channels:
         verdict = channel.verdict
-        lines = [f"{verdict.sensor} {verdict.channel}: {verdict.status}. {channel.summary}"]
-        lines += [f"  {name + ':':12} {text}" for name, text in channel.facts]
+        lines = [f"{verdict.sensor} {verdict.channel}: {verdict.status}. {wording.summary(channel)}"]
+        lines += [
+            f"  {name + ':':13} {text}"
+            for name, text in [("What to do", wording.action(channel)), *wording.facts(channel)]
+        ]
         print(verdict.to_json() if json else "\n".join(lines))
-    out = out or Path(f"{Path(result.name).name}.report.html")
+    out = out or page.free_path(result)
     write_atomically(out, page.render(result).encode(errors="replace"))
     log.info("Wrote %s.", out)

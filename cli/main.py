@@ -10,6 +10,7 @@ import typer
 import edgebear
 from edgebear.cli import (
     analyze,
+    answering,
     assess,
     bench,
     data,
@@ -19,7 +20,6 @@ from edgebear.cli import (
     importing,
     record,
     reproduce,
-    reset,
     run,
     service,
     train,
@@ -55,7 +55,8 @@ for command in (
     analyze.analyze,
     record.record,
     service.service,
-    reset.reset,
+    answering.acknowledge,
+    answering.relearn,
     export.export,
     bench.bench,
     train.train,
@@ -66,6 +67,7 @@ for command in (
 ):
     app.command()(command)
 app.command("import")(importing.import_network)
+app.command("reset", help="Do the same as relearn.")(answering.relearn)
 app.add_typer(data.app, name="data")
 
 # Typer exports only this subclass of its usage error.

@@ -4,6 +4,7 @@ import queue
 import signal
 import sys
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ import typer
 from edgebear.cli import options, stopping
 from edgebear.cli.settings import takes_plant
 from edgebear.config.plant import Plant
+from edgebear.config.secrets import notify_urls
 
 
 @takes_plant()
@@ -35,7 +37,9 @@ def run(
         from edgebear.runtime.starting import open_plant
 
         form = "json" if json else "live" if sys.stdout.isatty() and not changes else "text"
-        with open_plant(plant, config) as opened, dispatched(plant, opened.loop, form, changes, pace) as results:
+        # Only this command takes URLs from the environment, so that analysing an old file calls nobody out.
+        outputs = replace(plant, notify=notify_urls(plant.notify))
+        with open_plant(plant, config) as opened, dispatched(outputs, opened.loop, form, changes, pace) as results:
             Reloader(read_plant, has_config=config is not None).serve(reloads, plant, opened)
             for _ in results:
                 pass

@@ -27,7 +27,11 @@ def service(
     if config and config.resolve() == (out / deployment.PLANT).resolve():
         raise EdgebearError(f"{config} would be written over. Choose another --out.")
     check(plant)
+    if plant.notify:
+        from edgebear.outputs.notifying.sending import open_services
+
+        open_services(plant.notify)
     plant = replace(plant, backend=backends.pin(plant.backend or "auto", plant.precision))
     for name, text in deployment.files(plant, user).items():
-        write_atomically(out / name, text.encode())
+        write_atomically(out / name, text.encode(), 0o600 if name == deployment.URLS else 0o666)
     print(f"Wrote {out}. To install it:\n", *deployment.install_commands(plant, out), sep="\n")

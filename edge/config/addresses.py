@@ -1,4 +1,4 @@
-"""Where the HTTP server listens, and where the MQTT broker is."""
+"""Where a server listens, and where the MQTT broker is."""
 
 import ipaddress
 import re
@@ -29,6 +29,14 @@ class Address:
             return ipaddress.ip_address(self.host).is_loopback
         except ValueError:
             return self.host == "localhost"
+
+    def listen(self, option: str) -> socket.socket:
+        try:
+            family = socket.AF_INET6 if ":" in self.host else socket.AF_INET
+            return socket.create_server((self.host, self.port), family=family)
+        except OSError as error:
+            cause = f"Cannot serve on {self.host}:{self.port}: {error.strerror}"
+            raise EdgebearError(f"{cause}. Choose another {option}.") from error
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,19 @@ class Plant:
     state_limit: str | None = setting("SIZE", "Size limit of the state folder.", SERVING, "256MB")
     http: str | int | None = setting("[HOST:]PORT", "A status page and an API.", SERVING, output="http.server:Server")
     mqtt: str | None = setting("URL", "A broker: mqtts://HOST[:PORT][/PREFIX].", SERVING, output="mqtt:Publisher")
+    notify: list[str] | None = setting(
+        "URL",
+        "An Apprise URL to tell of alarms. Repeat for more.",
+        SERVING,
+        "$EDGEBEAR_NOTIFY",
+        "notifying.sending:Notifications",
+    )
+    modbus: str | int | None = setting(
+        "[HOST:]PORT", "A read-only Modbus TCP server.", SERVING, output="plc.modbus:ModbusServer"
+    )
+    opcua: str | int | None = setting(
+        "[HOST:]PORT", "A read-only OPC UA server.", SERVING, output="plc.opcua:OpcUaServer"
+    )
 
 
 def parse_duration_s(text: str) -> float:

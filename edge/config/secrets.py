@@ -3,10 +3,30 @@
 import os
 from pathlib import Path
 
-TOKEN = "EDGEBEAR_TOKEN"
+from edgebear.config.addresses import Address
+from edgebear.errors import EdgebearError
+
+TOKEN, NOTIFY = "EDGEBEAR_TOKEN", "EDGEBEAR_NOTIFY"
+SHORTEST_TOKEN = 12
 
 
 def secret(name: str) -> str | None:
     """`$NAME`, or else the content of the file that `$NAME_FILE` names."""
     path = os.environ.get(f"{name}_FILE")
     return os.environ.get(name) or (Path(path).read_text(encoding="utf-8-sig").strip() if path else None) or None
+
+
+def token_for(address: Address) -> str | None:
+    """Returns the token that clients must give, which is optional only on loopback."""
+    token = secret(TOKEN)
+    if not address.is_loopback and len(token or "") < SHORTEST_TOKEN:
+        raise EdgebearError(
+            f"Others can reach {address.host}, so it needs a token of {SHORTEST_TOKEN} characters or more. "
+            f"Set {TOKEN}, or {TOKEN}_FILE."
+        )
+    return token
+
+
+def notify_urls(given: list[str] | None) -> list[str]:
+    """Returns the URLs that were given, and those of the environment, where white space separates them."""
+    return [*(given or ()), *(secret(NOTIFY) or "").split()]

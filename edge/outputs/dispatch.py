@@ -28,10 +28,10 @@ def dispatched(
     listener: BlockListener | None = None,
 ) -> Iterator[Iterator[Result]]:
     """Gives the loop's results, each after it has been sent. `form` is that of standard output."""
-    view = PlantView(loop)
+    view = PlantView(loop, pace)
     with ExitStack() as stack:
         outputs: list[Output] = [stack.enter_context(closing(Printer(form, only_changes, view)))] if form else []
-        for implementation, setting in _output_settings(plant):
+        for implementation, setting in _output_settings(plant, view):
             outputs.append(stack.enter_context(closing(open_output(implementation, setting, view))))
         stack.callback(loop.store)  # before the outputs close, so that they can send the last of it
         yield _sent(loop, outputs, pace, listener)
@@ -42,7 +42,7 @@ def _sent(loop: Loop, outputs: list[Output], pace: float | None, listener: Block
     for result in loop.results(1 if pace or len(loop.sensors) > 1 else REPLAY_BLOCKS, listener):
         verdict = result.verdict
         if pace:
-            time.sleep(max(0, start_s + verdict.offset_s / pace - time.monotonic()))
+            loop.wait_until(start_s + verdict.offset_s / pace)
         for output in outputs:
             output.send(result)
         if any(verdict.models.values()):
@@ -53,10 +53,12 @@ def _sent(loop: Loop, outputs: list[Output], pace: float | None, listener: Block
             require_window(profile.name, profile.models, 0)
 
 
-def _output_settings(plant: Plant) -> Iterator[tuple[str, str]]:
+def _output_settings(plant: Plant, view: PlantView) -> Iterator[tuple[str, object]]:
     for each in fields(plant):
         option, setting = each.metadata.get("option"), getattr(plant, each.name)
-        if option and option.output and setting is not None:
-            yield option.output, str(setting)
+        if option and option.output and setting not in (None, []):
+            yield option.output, setting if isinstance(setting, list) else str(setting)
+    if view.state_folder:
+        yield "control:ControlSocket", str(view.state_folder)
     if address := os.environ.get("NOTIFY_SOCKET"):
         yield "systemd:Notifier", address

@@ -8,6 +8,7 @@ from rich.panel import Panel
 from rich.table import Table
 from rich.text import Text
 
+from edgebear.outputs.advice import CAVEAT
 from edgebear.outputs.text_lines import describe_answer, describe_levels, describe_life
 from edgebear.runtime.result import Result
 from edgebear.verdict import Verdict
@@ -22,7 +23,6 @@ STYLES = {
     "stopped": "bright_black",
     "sensor_fault": "magenta",
 }
-CAVEAT = "edgebear advises. It is not a machine-protection system."
 
 
 class LiveView:

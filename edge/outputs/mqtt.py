@@ -107,7 +107,12 @@ class Publisher:
         now_s, published = time.monotonic(), self._published
         for key, verdict in list(self._latest.items()):
             last, at_s = published.get(key, (None, 0))
-            is_due = not last or last.status != verdict.status or is_closing or now_s - at_s >= STATUS_EVERY_S
+            is_due = (
+                not last
+                or (last.status, last.alarm) != (verdict.status, verdict.alarm)
+                or is_closing
+                or now_s - at_s >= STATUS_EVERY_S
+            )
             if last is verdict or not is_due:
                 continue
             if not last and verdict.channel != UNHEARD:  # it may once have been absent, under that name

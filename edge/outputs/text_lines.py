@@ -3,6 +3,7 @@
 from edgebear.runtime.result import Result
 from edgebear.verdict import Answer, Levels, RemainingLife
 
+IN_SECONDS_UNDER_S = 600
 UNITS = ((2 * 86_400, 86_400, "days"), (2 * 3600, 3600, "h"), (2 * 60, 60, "min"), (0, 1, "s"))
 
 
@@ -45,12 +46,21 @@ def describe_time(time_s: float) -> str:
     return f"{time_s / unit_s:,.0f} {name}"
 
 
+def describe_offset(time_s: float) -> str:
+    """Writes a place in a recording exactly enough to find it again."""
+    if time_s < IN_SECONDS_UNDER_S:
+        return f"{round(time_s, 2):g} s"
+    minutes, seconds = divmod(round(time_s), 60)
+    hours, minutes = divmod(minutes, 60)
+    return " ".join(f"{count:,} {unit}" for count, unit in ((hours, "h"), (minutes, "min"), (seconds, "s")) if count)
+
+
 def describe_answer(answer: Answer | None) -> str:
     if answer is None:
         return "too few samples"
     chances = probability if isinstance(probability := answer["probability"], dict) else {}
     said = [
-        f"{key} {value}" + (f" ({chances[key]:.0%})" if key in chances else "")
+        (value if value == "healthy" else f"{key} {value}") + (f" ({chances[key]:.0%})" if key in chances else "")
         for key, value in answer.items()
         if key not in ("familiar", "probability", "version") and value is not None
     ]

@@ -4,12 +4,13 @@ import queue
 from collections.abc import Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from edgebear.errors import EdgebearError
 from edgebear.runtime.channel import Channel
-from edgebear.runtime.pipeline import Pipeline
+from edgebear.runtime.pipeline import Pipeline, utc_now
 from edgebear.runtime.sensor import SensorMonitor
+from edgebear.storage.alarms import Event
 
 
 class Command(Protocol):
@@ -18,25 +19,40 @@ class Command(Protocol):
 
 
 @dataclass(frozen=True)
-class Acknowledge:
+class CrewCommand:
+    """This is a person's answer to a sensor's alarms, which the history keeps."""
+
+    event: ClassVar[Event]
     sensor: str
+    by: str | None = None
 
     def apply(self, sensors: Sequence[SensorMonitor]) -> Sequence[Channel]:
-        channels = [*find_sensor(sensors, self.sensor).channels.values()]
+        if not (channels := [*find_sensor(sensors, self.sensor).channels.values()]):
+            raise EdgebearError(f"The sensor {self.sensor!r} has given no verdict yet. Try again when it has.")
+        return channels
+
+
+class Acknowledge(CrewCommand):
+    event = Event.ACKNOWLEDGED
+
+    def apply(self, sensors: Sequence[SensorMonitor]) -> Sequence[Channel]:
+        channels = super().apply(sensors)
         for channel in channels:
             channel.machine.acknowledge()
         return channels
 
 
-@dataclass(frozen=True)
-class Relearn:
-    sensor: str
+class Relearn(CrewCommand):
+    event = Event.RELEARNED
 
     def apply(self, sensors: Sequence[SensorMonitor]) -> Sequence[Channel]:
-        channels = [*find_sensor(sensors, self.sensor).channels.values()]
+        channels = super().apply(sensors)
         for channel in channels:
             channel.relearn()
         return channels
+
+
+CREW_COMMANDS: dict[str, type[CrewCommand]] = {"acknowledge": Acknowledge, "relearn": Relearn}
 
 
 def find_sensor(sensors: Sequence[SensorMonitor], name: str) -> SensorMonitor:
@@ -48,8 +64,11 @@ def find_sensor(sensors: Sequence[SensorMonitor], name: str) -> SensorMonitor:
 
 def carry_out(command: Command, sensors: Sequence[SensorMonitor], pipeline: Pipeline, now_s: float) -> None:
     """What the command has changed is stored before this returns."""
-    for channel in command.apply(sensors):
+    channels = command.apply(sensors)
+    for channel in channels:
         pipeline.history.keep(channel.key, channel.machine.state, now_s)
+    if isinstance(command, CrewCommand):
+        pipeline.history.answer(command.event, [each.key for each in channels], command.by, utc_now(), now_s)
     pipeline.history.write_if_due(now_s)
 
 

@@ -52,6 +52,13 @@ class Loop:
             if not any(intake.is_behind for intake in intakes):
                 time.sleep(TICK_S if self.is_live else 0.001)
 
+    def wait_until(self, due_s: float) -> None:
+        """A paced replay waits here between its verdicts, and still takes commands."""
+        while (now_s := time.monotonic()) < due_s:
+            self.commands.carry_out_all(self.sensors, self.pipeline, now_s)
+            self.turned_at_s = now_s
+            time.sleep(min(due_s - now_s, TICK_S))
+
     def store(self) -> None:
         self.pipeline.history.write(tails={key: tail for each in self.sensors for key, tail in each.tails().items()})
 

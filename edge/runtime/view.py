@@ -2,24 +2,37 @@
 
 import time
 from collections.abc import Mapping
-from concurrent.futures import Future
-from dataclasses import dataclass
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from edgebear.errors import EdgebearError
 from edgebear.inference.model import Model
 from edgebear.runtime.commands import Command
 from edgebear.runtime.loop import Loop
 from edgebear.runtime.pipeline import BackendFailure
 from edgebear.runtime.result import Result
-from edgebear.storage.database import RowKind
+from edgebear.runtime.sensor import UNHEARD
+from edgebear.storage.alarms import AlarmRecord
+from edgebear.storage.database import Key, RowKind
+from edgebear.storage.trends import Trend
 from edgebear.storage.waveforms import find_waveform
+
+LATE_S, COMMAND_WAIT_S = 10, 10
 
 
 @dataclass(frozen=True)
 class Latest:
     result: Result
     age_s: float
+    every_s: float
+    """Its verdicts come this far apart."""
+    is_stale: bool
+    """The next verdict is overdue, or the source has ended."""
+    needs_acknowledging: bool
+    """The channel has an alarm that nobody has acknowledged, though it may have cleared."""
 
 
 @dataclass(frozen=True)
@@ -30,12 +43,17 @@ class SensorStatus:
 
 
 class PlantView:
-    def __init__(self, loop: Loop) -> None:
+    def __init__(self, loop: Loop, pace: float | None = None) -> None:
+        self._pace, self._started_s = pace or 1, loop.turned_at_s
         self._loop, self._history, self._database = loop, loop.pipeline.history, loop.pipeline.database
 
     @property
     def is_live(self) -> bool:
         return self._loop.is_live
+
+    @property
+    def state_folder(self) -> Path | None:
+        return self._database.folder
 
     @property
     def models(self) -> list[Model]:
@@ -53,11 +71,51 @@ class PlantView:
     def last_turn_age_s(self) -> float:
         return time.monotonic() - self._loop.turned_at_s
 
+    @property
+    def heartbeat(self) -> int:
+        """This counts the seconds since the start, and stands still when the loop does."""
+        return int(self._loop.turned_at_s - self._started_s)
+
     def latest(self) -> list[Latest]:
         """Returns each channel's last result, in the order of the settings."""
-        keys = [(sensor.profile.name, channel) for sensor in self._loop.sensors for channel in sensor.channels]
-        found, now_s = filter(None, map(self._loop.latest.get, keys)), time.monotonic()
-        return [Latest(result, max(now_s - at_s, 0)) for result, at_s in found]
+        unseen = {
+            (each.sensor, each.channel) for each in self._history.alarms.records.values() if not each.acknowledged
+        }
+        now_s, found = time.monotonic(), []
+        for intake in self._loop.intakes:
+            for name, channel in intake.sensor.channels.items():
+                if last := self._loop.latest.get((intake.sensor.profile.name, name)):
+                    result, age_s = last[0], max(now_s - last[1], 0)
+                    if (verdict := self._history.as_answered(channel.key, result.verdict)) is not result.verdict:
+                        result = replace(result, verdict=verdict)
+                    every_s = result.covers_s / self._pace
+                    is_stale = age_s > LATE_S + (0 if intake.acquisition.is_over else every_s)
+                    found.append(Latest(result, age_s, every_s, is_stale, channel.key in unseen))
+        return found
+
+    def numbered(self) -> dict[int, Latest]:
+        """Gives each channel a number for good, in the order of the settings. It waits to hear of every sensor."""
+        latest, numbers = self.latest(), self._database.numbers
+        keys = [(self._state_name(each.result.verdict.sensor), each.result.verdict.channel) for each in latest]
+        speaking = {each.result.verdict.sensor for each in latest}
+        if all(each.sensor.profile.name in speaking or each.acquisition.is_over for each in self._loop.intakes):
+            new = [key for key in keys if key not in numbers and not _is_absent_but_known(key, numbers)]
+            for key in new:  # the first channel of a sensor that was absent takes the number that was held for it
+                held = numbers.pop((key[0], UNHEARD), None)
+                numbers[key] = len(numbers) if held is None else held
+            if new:
+                with suppress(EdgebearError):  # the next write stores them
+                    self.store_places()
+        return {numbers[key]: each for key, each in zip(keys, latest, strict=True) if key in numbers}
+
+    def alarms(self) -> list[AlarmRecord]:
+        """Returns the alarms of the present sensors, the latest first."""
+        names = {each.profile.state_name: each.profile.name for each in self._loop.sensors}
+        records = reversed(self._history.alarms.records.values())
+        return [replace(each, sensor=names[each.sensor]) for each in records if each.sensor in names]
+
+    def trend(self, sensor: str, channel: str, span_s: float, end_s: float) -> Trend:
+        return self._history.trend((self._state_name(sensor), channel), span_s, end_s)
 
     def sensors(self) -> list[SensorStatus]:
         now_s, statuses = time.monotonic(), []
@@ -68,12 +126,10 @@ class PlantView:
         return statuses
 
     def history(
-        self, sensor: str | None, channel: str | None, least: RowKind, before: int | None, limit: int
+        self, sensor: str | None, channel: str | None, kind: RowKind, before: int | None, limit: int
     ) -> list[dict[str, Any]]:
         """Returns stored verdicts, the latest first."""
-        profiles = (each.profile for each in self._loop.sensors)
-        state_name = next((each.state_name for each in profiles if each.name == sensor), sensor)
-        return self._history.rows(state_name, channel, least, before, limit)
+        return self._history.rows(sensor and self._state_name(sensor), channel, kind, before, limit)
 
     def waveform(self, name: str) -> Path | None:
         return find_waveform(self._database.folder, name)
@@ -81,6 +137,13 @@ class PlantView:
     def unread_changes(self, reader: str, limit: int) -> list[dict[str, Any]]:
         """Returns the stored changes of status that this reader has not passed on, the oldest first."""
         return self._database.changes_after(self._database.cursors.get(reader, 0), limit)
+
+    def events_after(self, row_id: int, limit: int) -> list[dict[str, Any]]:
+        """Returns stored events, the oldest first."""
+        return self._database.changes_after(row_id, limit, RowKind.EVENT)
+
+    def place_of(self, reader: str) -> int | None:
+        return self._database.cursors.get(reader)
 
     def mark_read(self, reader: str, row_id: int) -> None:
         """The reader's place is stored with the next write, or by `store_places`."""
@@ -91,3 +154,17 @@ class PlantView:
 
     def submit(self, command: Command) -> "Future[None]":
         return self._loop.commands.submit(command)
+
+    def carry_out(self, command: Command) -> None:
+        """Waits until the command is carried out. One that is too late is withdrawn, and so never happens unseen."""
+        done = self.submit(command)
+        if not wait([done], COMMAND_WAIT_S).done and done.cancel():
+            raise EdgebearError("The monitoring loop does not answer, so nothing was changed. Try again.")
+        done.result()
+
+    def _state_name(self, sensor: str) -> str:
+        return next((each.profile.state_name for each in self._loop.sensors if each.profile.name == sensor), sensor)
+
+
+def _is_absent_but_known(key: Key, numbers: Mapping[Key, int]) -> bool:
+    return key[1] == UNHEARD and any(sensor == key[0] for sensor, _ in list(numbers))

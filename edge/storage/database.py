@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from edgebear.errors import EdgebearError
 from edgebear.health.state import ChannelState
-from edgebear.storage import salvage, schema
+from edgebear.storage import alarms, salvage, schema, trends
 from edgebear.storage.migration import migrate
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,8 @@ log = logging.getLogger(__name__)
 DATABASE = "state.sqlite"
 LIMIT_BYTES, LEAST_LIMIT_BYTES = 256_000_000, 2_000_000
 DATABASE_SHARE = 0.3  # of the limit. Its journal can grow as large, and the waveforms have the rest.
-TAILS_SHARE = 0.25  # of the database
+TAILS_SHARE, TRENDS_SHARE, ALARMS_SHARE = 0.25, 0.5, 0.1  # of the database, at most
+NUMBERS_TABLE = "CREATE TABLE numbers (sensor TEXT, channel TEXT, number INT, PRIMARY KEY (sensor, channel))"
 LIMIT_IN_MEMORY_BYTES = 16_000_000
 
 Key: TypeAlias = tuple[str, str]
@@ -32,10 +33,18 @@ class RowKind(IntEnum):
     ROUTINE = 0
     CHANGE = 1
     ALARM = 2
+    EVENT = 3
 
 
 # When the database is full, the kind that is farthest over its share of the rows makes room.
-ROW_SHARES = {RowKind.ROUTINE: 0.5, RowKind.CHANGE: 0.25, RowKind.ALARM: 0.25}
+ROW_SHARES = {RowKind.ROUTINE: 0.4, RowKind.CHANGE: 0.2, RowKind.ALARM: 0.2, RowKind.EVENT: 0.2}
+# Asking for a kind gives these.
+LISTED_KINDS = {
+    RowKind.ROUTINE: tuple(RowKind),
+    RowKind.CHANGE: (RowKind.CHANGE, RowKind.ALARM),
+    RowKind.ALARM: (RowKind.ALARM,),
+    RowKind.EVENT: (RowKind.EVENT,),
+}
 
 
 class HistoryRow(NamedTuple):
@@ -65,6 +74,11 @@ class Database:
             raise self._unusable(error) from error
         self._note_file()
         self.cursors = self._run(lambda: dict(self._connection.execute("SELECT reader, id FROM cursors")))
+        self.numbers: dict[Key, int] = self._run(
+            lambda: {(row[0], row[1]): row[2] for row in self._connection.execute("SELECT * FROM numbers")}
+        )
+        """These are the channels' places in the Modbus map. They are stored with the next commit."""
+        self._stored_numbers = dict(self.numbers)
 
     def channels(self) -> list[Key]:
         return self._run(lambda: self._connection.execute("SELECT DISTINCT sensor, channel FROM channels").fetchall())
@@ -84,7 +98,11 @@ class Database:
         return self._run(lambda: next((content for (content,) in self._connection.execute(query, key)), None))
 
     def commit(
-        self, states: Mapping[Key, ChannelState], rows: Sequence[HistoryRow] = (), tails: Mapping[Key, bytes] = {}
+        self,
+        states: Mapping[Key, ChannelState],
+        rows: Sequence[HistoryRow] = (),
+        tails: Mapping[Key, bytes] = {},
+        write_more: Callable[[sqlite3.Connection], None] = lambda _: None,
     ) -> None:
         """Writes all of it or nothing. What has not changed is not written again, to spare the flash."""
         parts = {(*key, name): text for key, state in states.items() for name, text in schema.to_parts(state).items()}
@@ -98,7 +116,12 @@ class Database:
                 database.executemany("REPLACE INTO tails VALUES (?, ?, ?)", [(*k, tails[k]) for k in tails if fit])
                 database.executemany("INSERT INTO history (sensor, channel, kind, verdict) VALUES (?, ?, ?, ?)", rows)
                 database.executemany("REPLACE INTO cursors VALUES (?, ?)", list(self.cursors.items()))
+                if (numbers := dict(self.numbers)) != self._stored_numbers:
+                    database.execute("DELETE FROM numbers")
+                    database.executemany("INSERT INTO numbers VALUES (?, ?, ?)", [(*k, n) for k, n in numbers.items()])
+                write_more(database)
                 self._prune()
+            self._stored_numbers = numbers
             self._last_id = self._number("SELECT coalesce(max(id), 0) FROM history")
             self._stored |= {part: hash(text) for part, text in parts.items()}
 
@@ -106,17 +129,19 @@ class Database:
         self._run(write)
 
     def history(
-        self, sensor: str | None, channel: str | None, least: RowKind, before: int | None, limit: int
+        self, sensor: str | None, channel: str | None, kind: RowKind, before: int | None, limit: int
     ) -> list[dict[str, Any]]:
         """Returns verdicts, each with its `id`, the latest first."""
-        terms = {"sensor = ?": sensor, "channel = ?": channel, "kind >= ?": least or None, "id < ?": before}
+        terms = {"sensor = ?": sensor, "channel = ?": channel, "id < ?": before}
         given = {term: value for term, value in terms.items() if value is not None}
-        return self._verdicts(f"{' AND '.join(given) or 1} ORDER BY id DESC", *given.values(), limit)
+        return self._verdicts(f"{' AND '.join([_is_of(kind), *given])} ORDER BY id DESC", *given.values(), limit)
 
-    def changes_after(self, row: int, limit: int) -> list[dict[str, Any]]:
-        """Returns the changes of status that follow a row, the oldest first."""
-        kinds = f"{RowKind.CHANGE.value}, {RowKind.ALARM.value}"
-        return self._verdicts(f"kind IN ({kinds}) AND id > ? ORDER BY id", row, limit)
+    def changes_after(self, row: int, limit: int, kind: RowKind = RowKind.CHANGE) -> list[dict[str, Any]]:
+        """Returns the changes of status, or the rows of another kind, that follow a row. The oldest comes first."""
+        return self._verdicts(f"{_is_of(kind)} AND id > ? ORDER BY id", row, limit)
+
+    def read(self, query: Callable[[sqlite3.Connection], T]) -> T:
+        return self._run(lambda: query(self._connection))
 
     def forget(self, keys: Sequence[Key]) -> None:
         """Removes the channels' states. Their history stays."""
@@ -159,7 +184,7 @@ class Database:
             database.execute("BEGIN EXCLUSIVE")
             (version,) = database.execute("PRAGMA user_version").fetchone()
             if not version:
-                for statement in schema.TABLES:
+                for statement in (*schema.TABLES, *alarms.TABLES, *trends.TABLES, NUMBERS_TABLE):
                     database.execute(statement)
             elif version < schema.FORMAT_VERSION:
                 migrate(database, version)
@@ -179,13 +204,15 @@ class Database:
             with closing(self._connect(draft)) as new, new:
                 if not salvage.copy_table(old, new, "channels") and not self._stored:
                     raise sqlite3.DatabaseError("its baselines are damaged")
-                salvage.copy_table(old, new, "cursors")
+                for table in ("cursors", "numbers", "alarms", "trends", "spectra"):
+                    salvage.copy_table(old, new, table)
                 salvage.copy_history(old, new, max([self._last_id, *self.cursors.values()]))
             old.close()
             draft.replace(self._path)
         finally:
             draft.unlink(missing_ok=True)
         self._connection, self._stored, self.needs_every_state = self._connect(self._path), {}, True
+        self._stored_numbers = {}
         log.warning("The database in %s %s.", self.folder, what_happened)
 
     def _note_file(self) -> None:
@@ -235,3 +262,7 @@ class Database:
             f"The state in {self.folder} cannot be used ({error}). Check the disk and the permissions; if "
             f"{DATABASE} is damaged, restore it, or move it away to learn anew."
         )
+
+
+def _is_of(kind: RowKind) -> str:
+    return f"kind IN ({', '.join(str(each.value) for each in LISTED_KINDS[kind])})" if kind else "1"

@@ -6,9 +6,11 @@ import math
 import sqlite3
 from typing import Any
 
+from edgebear.storage import alarms, trends
 from edgebear.storage.schema import signature_key
 
 SEVERITIES = (None, "warning", "danger")
+MOST_PAST_ALARMS = 40
 
 
 def migrate(database: sqlite3.Connection, version: int) -> None:
@@ -31,6 +33,53 @@ def _from_format_1(database: sqlite3.Connection) -> None:
             "UPDATE channels SET part = ?, fields = ? WHERE (sensor, channel, part) = (?, ?, ?)",
             (name, json.dumps(new), sensor, channel, part),
         )
+    database.execute("CREATE TABLE numbers (sensor TEXT, channel TEXT, number INT, PRIMARY KEY (sensor, channel))")
+    _list_alarms(database)
+    _sum_up_trends(database)
+
+
+def _list_alarms(database: sqlite3.Connection) -> None:
+    """Nobody could acknowledge an alarm then, so those that have cleared do not ask for it now."""
+    records: list[dict[str, Any]] = []
+    standing: dict[tuple[str, str], dict[str, Any]] = {}
+    changes = "SELECT sensor, channel, verdict FROM history WHERE kind > 0 AND json_valid(verdict) ORDER BY id"
+    for sensor, channel, text in database.execute(changes):
+        row, key = json.loads(text), (sensor, channel)
+        if (status := row["status"]) in ("learning", "ok") and key in standing:
+            standing.pop(key).update(cleared=row["time"], acknowledged=row["time"])
+        elif status in SEVERITIES:
+            if key not in standing:
+                standing[key] = {"id": len(records) + 1, "sensor": sensor, "channel": channel, "since": row["time"]}
+                records.append(standing[key])
+            record, faults = standing[key], filter(None, [row["fault"]])
+            if SEVERITIES.index(status) > SEVERITIES.index(record.get("worst")):
+                findings = [{"kind": f["location"], "component": None, "evidence": f["evidence"]} for f in faults]
+                record.update(worst=status, reasons=row["reasons"], findings=findings, waveform=row.get("waveform"))
+            record["severity"] = status
+    kept = [each for each in records if each["id"] > len(records) - MOST_PAST_ALARMS or "cleared" not in each]
+    for statement in alarms.TABLES:
+        database.execute(statement)
+    database.executemany("INSERT INTO alarms VALUES (?, ?)", [(each["id"], json.dumps(each)) for each in kept])
+
+
+def _sum_up_trends(database: sqlite3.Connection) -> None:
+    paths = ["levels.rms_g", "levels.velocity_rms_mm_s", "speed.rpm", "levels.kurtosis"]
+    paths += ["limits.headroom_db", "limits.warning_rms_g", "limits.danger_rms_g"]
+    status = "json_extract(verdict, '$.status')"
+    values = [f"iif({status} IN ('stopped', 'sensor_fault'), NULL, json_extract(verdict, '$.{p}'))" for p in paths]
+    totals = [f"{function}({value})" for function in ("total", "count") for value in values]
+    totals += [f"sum({status} = '{each}')" for each in ("warning", "danger", "sensor_fault", "stopped")]
+    for statement in trends.TABLES:
+        database.execute(statement)
+    # Its rows are a minute apart, so they cannot fill the finest steps.
+    for tier in trends.TIERS[1:]:
+        database.execute(
+            f"INSERT INTO trends SELECT ?1, strftime('%s', json_extract(verdict, '$.time')) / ?1 * ?1 AS at_s, sensor,"
+            f" channel, {', '.join(totals)} FROM history WHERE json_valid(verdict) GROUP BY at_s, sensor, channel"
+            " HAVING at_s IS NOT NULL",
+            (tier.step_s,),
+        )
+    trends.prune(database, limit_bytes=1e12)  # the next write holds them to the state's limit
 
 
 def _state(old: dict[str, Any], since: str) -> dict[str, Any]:

@@ -8,16 +8,18 @@ import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote
 
 from edgebear.config import plant_file
 from edgebear.config.addresses import Address, Broker
 from edgebear.config.plant import Plant, Sensor
-from edgebear.config.secrets import TOKEN
+from edgebear.config.secrets import NOTIFY, TOKEN
 from edgebear.errors import EdgebearError
 from edgebear.system import devices
 from edgebear.system.stable_names import stable_name
 
 PLANT, SECRETS, RULES, UNIT = "plant.toml", "secrets.env", "70-edgebear.rules", "edgebear.service"
+URLS = "notify.env"
 DESTINATIONS = {PLANT: "/etc/edgebear", RULES: "/etc/udev/rules.d", UNIT: "/etc/systemd/system"}
 STATE, CACHE = "/var/lib/edgebear", "/var/cache/edgebear"
 GROUPS = ("video", "render", "audio", "dialout", devices.GROUP)  # the GPU's nodes have the first two
@@ -37,7 +39,7 @@ ExecReload=/bin/kill -HUP $MAINPID
 User={user}
 SupplementaryGroups={groups}
 EnvironmentFile=-/etc/edgebear/{secrets}
-Restart=always
+{urls}Restart=always
 RestartSec=5
 # The first start builds the engines.
 TimeoutStartSec=30min
@@ -82,14 +84,23 @@ def files(plant: Plant, user: str | None) -> dict[str, str]:
     sensors = [_moved(sensor, names[sensor.device][0]) for sensor in plant.sensor]
     plant = replace(plant, sensor=sensors, state=plant.state or STATE)
     rules = _rules(dict(names.values()))
-    return {PLANT: plant_file.to_toml(plant), RULES: rules, UNIT: _unit(plant, user or _present_user())}
+    # Everyone can read the settings and the unit, so the URLs get a file of their own.
+    urls = " ".join(quote(url, safe="%/:=&?~#+!,;@()*[]") for url in plant.notify or ())
+    return {
+        PLANT: plant_file.to_toml(replace(plant, notify=None)),
+        RULES: rules,
+        UNIT: _unit(plant, user or _present_user()),
+        **({URLS: f'{NOTIFY}="{urls}"\n'} if urls else {}),
+    }
 
 
 def install_commands(plant: Plant, folder: Path) -> list[str]:
     commands = [
         shlex.join(["sudo", "install", "-Dm644", "-t", to, str(folder / name)]) for name, to in DESTINATIONS.items()
     ]
-    if plant.http is not None and not Address.parse(str(plant.http)).is_loopback:
+    if plant.notify:
+        commands.append(shlex.join(["sudo", "install", "-Dm600", "-t", DESTINATIONS[PLANT], str(folder / URLS)]))
+    if not all(each.is_loopback for each in _addresses(plant.http, plant.opcua)):
         secrets, token = f"{DESTINATIONS[PLANT]}/{SECRETS}", "$(openssl rand -hex 16)"
         commands.append(f"sudo sh -c 'umask 077; grep -s {TOKEN} {secrets} || echo {TOKEN}={token} | tee -a {secrets}'")
     return [
@@ -135,18 +146,23 @@ def _unit(plant: Plant, user: str) -> str:
     if plant.state and plant.state != STATE:
         preparation += f"ExecStartPre=+/usr/bin/install -d -o {user} {_quoted(plant.state).replace('$', '$$')}\n"
         writable = f"ReadWritePaths={_quoted('-' + plant.state)}\n"
-    port = FIRST_UNPRIVILEGED_PORT if plant.http is None else Address.parse(str(plant.http)).port
+    ports = [each.port for each in _addresses(plant.http, plant.modbus, plant.opcua)]
     return TEMPLATE.format(
         preparation=preparation,
         python=_quoted(sys.executable),
         plant=PLANT,
         secrets=SECRETS,
+        urls=f"EnvironmentFile=/etc/edgebear/{URLS}\n" if plant.notify else "",
         user=user,
         groups=" ".join(group for group in GROUPS if group in known_groups),
         writable=writable,
         cache=CACHE,
-        capabilities="CAP_NET_BIND_SERVICE" if port < FIRST_UNPRIVILEGED_PORT else "",
+        capabilities="CAP_NET_BIND_SERVICE" if any(port < FIRST_UNPRIVILEGED_PORT for port in ports) else "",
     )
+
+
+def _addresses(*settings: str | int | None) -> list[Address]:
+    return [Address.parse(str(each)) for each in settings if each is not None]
 
 
 def _present_user() -> str:

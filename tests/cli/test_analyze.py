@@ -25,7 +25,7 @@ def test_the_report_stands_alone_in_a_browser_and_keeps_names_as_text(cli, progr
     text = table_text(vibration(4, 12_000), 12_000, f"t (s),{name} (g)", keep=np.r_[:40_000, 40_100:48_000])
     Path("folder/{{ 7 }}<b>.csv").write_text(text)
     finished = cli("analyze", Path("folder/{{ 7 }}<b>.csv").resolve(), *MACHINE, "--out", "r.html")
-    assert "warning. Outer-race damage is located." in finished.out
+    assert "warning. Outer-race damage (6205) was found." in finished.out
     assert "folder/" not in Path("r.html").read_text()
 
     with sync_playwright() as playwright:
@@ -36,7 +36,7 @@ def test_the_report_stands_alone_in_a_browser_and_keeps_names_as_text(cli, progr
         page.on("request", lambda request: asked.append(request.url))
         page.on("console", lambda message: complaints.append(message.text))
         page.goto(Path("r.html").resolve().as_uri())
-        assert (page.inner_text("h1"), page.inner_text("h2")) == ("{{ 7 }}<b>", f"Channel {name}")
+        assert (page.inner_text("h1"), page.inner_text("h2")) == ("{{ 7 }}<b>.csv", f"Channel {name}")
         assert "has a hole before line 40,002" in page.inner_text("ul")
         assert page.locator("img, script").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
@@ -45,6 +45,7 @@ def test_the_report_stands_alone_in_a_browser_and_keeps_names_as_text(cli, progr
             "Waveform",
             "Spectrum",
             "Spectrogram",
+            "Velocity",
             "Envelope",
         ]
         # The tallest line of the envelope spectrum stands on the first mark of the outer race.
@@ -77,7 +78,7 @@ def test_a_folder_shows_the_trend_the_alarms_and_the_remaining_life(cli):
         "The level nearest its limit",
         "Kurtosis over time",
         "Remaining life and its 80% interval",
-        "The last snapshot",
+        "Waterfall of spectra over time",
     ]
     assert re.findall(r'<td class="(\w+)"', Path("run.report.html").read_text()) == [
         "learning",

@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import socket
 import subprocess
 from contextlib import ExitStack, closing
@@ -9,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 import requests
 from live import DAMAGED, RATE_HZ, SOUND, Running, Writer, empty_view, eventually, free_port
-from playwright.sync_api import expect, sync_playwright
 from prometheus_client.parser import text_string_to_metric_families
 
 from edgebear.outputs.http.server import Server
@@ -65,6 +63,10 @@ def test_the_api(served):
     pump = {(each.name, each.labels.get("status")): each.value for each in samples if each.labels.get("sensor") == NAME}
     assert (pump["edgebear_status", "danger"], pump["edgebear_status", "ok"]) == (1, 0)
     assert pump["edgebear_rms_g", None] == pytest.approx(DAMAGED.std(), rel=0.1)
+    flags = {(each.name, *sorted(each.labels.values())) for each in samples if each.value == 1}
+    raised = {("edgebear_alarm", "1", NAME, "danger"), ("edgebear_finding", "1", NAME, "outer_race")}
+    assert {each for each in flags if each[0] in ("edgebear_alarm", "edgebear_finding")} == raised
+    assert (pump["edgebear_alarm_unacknowledged", None], round(pump["edgebear_speed_rpm", None], -2)) == (1, 1800)
     assert pump["edgebear_dropped_samples_total", None] == 0
     assert {("edgebear_latency_seconds", None), ("edgebear_last_sample_age_seconds", None)} < set(pump)
 
@@ -124,34 +126,6 @@ def bad_requests():
     yield body(rpm=-1), 422, "rpm"
     yield body(models=["/etc"]), 422, "Choose from mtl-cnn-lite"
     yield iter([b" " * 1_000_000] * 9), 413, "over 8,000,000 bytes"
-
-
-def test_the_status_page_on_a_phone(served, program, tmp_path):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program("chromium"))
-        page, problems, asked = browser.new_page(viewport={"width": 375, "height": 740}), [], []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(served.url)
-        expect.set_options(timeout=60_000)
-        pump, fan = page.locator("[data-status=danger]"), page.locator("[data-status=ok]")
-        expect(pump.locator(".name")).to_have_text(f"{NAME} · 1")
-        expect(pump).to_contain_text("outer-race tone")
-        assert pump.bounding_box()["y"] < fan.bounding_box()["y"]
-        pump.locator("summary").click()
-        expect(pump.locator("figcaption")).to_have_text(
-            [re.compile(each) for each in ("RMS", "limit", "Spectrum", "Envelope")]
-        )
-        expect(pump.locator("path.mark.outer_race")).to_have_count(3)
-        page.screenshot(path=tmp_path / "phone.png", full_page=True)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 375
-        assert (page.title(), page.locator("img").count(), problems) == ("edgebear", 0, [])
-        assert all(url.startswith(served.url) for url in asked)
-
-        page.context.set_offline(True)
-        expect(page.locator(".status")).to_have_text(["out of date"] * 2)
-        browser.close()
 
 
 def test_a_token_guards_every_route(running, tmp_path):

@@ -10,6 +10,7 @@ from fastapi import Depends, HTTPException, Request
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "::1")
 READING_METHODS = ("GET", "HEAD")
+LONGEST_NAME = 60
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="edgebear", charset="UTF-8"'}
 
 
@@ -23,7 +24,7 @@ def guard(token: str | None, host: str) -> Any:
         if request.method not in READING_METHODS and _is_from_another_site(request):
             raise HTTPException(403, "A web page of another site may not send this request.")
         if forms:
-            given = _given_token(request)
+            _, given = _login(request)
             if not any(hmac.compare_digest(given, form) for form in forms):
                 raise HTTPException(401, "Send the token as a bearer token, or as the password of any user.", CHALLENGE)
         elif request.url.hostname not in (host, *LOCAL_NAMES):
@@ -31,6 +32,12 @@ def guard(token: str | None, host: str) -> Any:
             raise HTTPException(421, "Without a token, this server answers only to localhost.")
 
     return Depends(check)
+
+
+def sender(request: Request) -> str:
+    """Says who sent a request, for the history. The name is whichever one they gave with the token."""
+    name, address = _login(request)[0].decode(errors="replace")[:LONGEST_NAME], request.client and request.client.host
+    return f"{name} at {address}" if name else str(address)
 
 
 def _is_from_another_site(request: Request) -> bool:
@@ -44,11 +51,13 @@ def _is_from_another_site(request: Request) -> bool:
         return True
 
 
-def _given_token(request: Request) -> bytes:
+def _login(request: Request) -> tuple[bytes, bytes]:
+    """Returns the user's name and the token, each empty if it was not given."""
     scheme, _, credentials = request.headers.get("authorization", "").encode("latin-1").partition(b" ")
     if scheme.lower() == b"bearer":
-        return credentials.strip()
+        return b"", credentials.strip()
     try:
-        return base64.b64decode(credentials).partition(b":")[2] if scheme.lower() == b"basic" else b""
+        name, _, token = base64.b64decode(credentials if scheme.lower() == b"basic" else b"").partition(b":")
     except binascii.Error:
-        return b""
+        return b"", b""
+    return name, token

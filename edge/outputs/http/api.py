@@ -1,67 +1,60 @@
 """The routes."""
 
 from importlib.metadata import version
-from importlib.resources import files
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from edgebear.errors import EdgebearError
-from edgebear.outputs.http import charts, predicting
+from edgebear.outputs import advice
+from edgebear.outputs.http import commanding, paging, predicting
 from edgebear.outputs.http.access import guard
+from edgebear.outputs.http.bodies import as_json
 from edgebear.outputs.http.metrics import Metrics
-from edgebear.runtime.view import PlantView
+from edgebear.runtime.view import Latest, PlantView
+from edgebear.storage.alarms import AlarmRecord
 from edgebear.storage.database import RowKind
 from edgebear.verdict import Verdict
 
 STALE_S = 10
 MOST_ROWS = 2000
-PAGE = {
-    "/": files(__package__) / "page/index.html",
-    "/page.js": files(__package__) / "page/page.js",
-    "/page.css": files(__package__) / "page/page.css",
-    "/charts.css": files("edgebear.outputs.charts") / "charts.css",
-}
-MEDIA_TYPES = {"html": "text/html", "js": "text/javascript", "css": "text/css"}
-PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:", "X-Content-Type-Options": "nosniff"}
 
 
 def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
     # FastAPI's own pages would load their scripts from the internet, and its description would skip the guard.
     app = FastAPI(title="edgebear", version=version("edgebear"), openapi_url=None, dependencies=[guard(token, host)])
-    app.include_router(predicting.router(view))
+    for part in (predicting, commanding, paging):
+        app.include_router(part.router(view))
     metrics = Metrics(view)
 
     @app.get("/v1/verdicts", responses={200: {"model": list[Verdict]}})
     def verdicts() -> Response:
-        """Each channel's latest verdict, with its `age_s`."""
-        return predicting.as_json(
-            [vars(each.result.verdict) | {"age_s": round(each.age_s, 1)} for each in view.latest()]
-        )
+        """Each channel's latest verdict, with its age and what to do."""
+        return as_json([*map(_listed, view.latest())])
 
     @app.get("/v1/history", responses={200: {"model": list[Verdict]}})
     def history(
         sensor: str | None = None,
         channel: str | None = None,
         changes: bool = False,
+        events: bool = False,
         before: Annotated[int | None, Query(gt=0, lt=2**63)] = None,
         limit: Annotated[int, Query(gt=0, le=MOST_ROWS)] = 100,
     ) -> Response:
-        """A verdict from each minute and at each change of status, the latest first. `before` takes an `id`."""
-        least = RowKind.CHANGE if changes else RowKind.ROUTINE
-        return predicting.as_json(view.history(sensor, channel, least, before, limit))
+        """The verdicts of each minute, change of status and event, the latest first. `before` takes an `id`."""
+        kind = RowKind.EVENT if events else RowKind.CHANGE if changes else RowKind.ROUTINE
+        return as_json(view.history(sensor, channel, kind, before, limit))
 
-    @app.get("/v1/charts", response_class=HTMLResponse)
-    def chart(sensor: str, channel: str) -> Response:
-        """What the status page shows: the trend, the spectrum and the envelope spectrum, as HTML figures."""
-        results = {(each.result.verdict.sensor, each.result.verdict.channel): each.result for each in view.latest()}
-        if not (result := results.get((sensor, channel))):
-            raise HTTPException(404, "There is no such sensor and channel. /v1/verdicts lists them.")
-        history = view.history(sensor, channel, RowKind.ROUTINE, None, charts.TREND_ROWS)
-        return HTMLResponse("".join(each.html() for each in charts.of(result, history)), headers=PAGE_HEADERS)
+    @app.get("/v1/alarms", responses={200: {"model": list[AlarmRecord]}})
+    def alarms(closed: Annotated[int, Query(ge=0)] = 100) -> Response:
+        """Every alarm that stands or is unacknowledged, and up to `closed` of the others, the latest first."""
+        listed = view.alarms()
+        hidden = {each.id for each in [each for each in listed if not each.is_open][closed:]}
+        shown = (each for each in listed if each.id not in hidden)
+        return as_json([vars(each) | {"damage": advice.describe_findings(each.findings)} for each in shown])
 
     @app.get("/v1/waveforms/{name}", response_class=FileResponse)
     def waveform(name: str) -> Response:
@@ -80,16 +73,22 @@ def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
     def prometheus() -> Response:
         return Response(generate_latest(metrics), media_type=CONTENT_TYPE_LATEST)
 
-    def page(request: Request) -> Response:
-        file = PAGE[request.scope["path"]]
-        return Response(file.read_bytes(), media_type=MEDIA_TYPES[file.name.rpartition(".")[2]], headers=PAGE_HEADERS)
-
-    for path in PAGE:
-        app.get(path, include_in_schema=False)(page)
     app.get("/openapi.json", include_in_schema=False)(lambda: app.openapi())
     app.exception_handler(RequestValidationError)(_name_the_cause)
     app.exception_handler(EdgebearError)(lambda _, error: JSONResponse({"detail": str(error)}, 503))
     return app
+
+
+def _listed(latest: Latest) -> dict[str, Any]:
+    verdict = latest.result.verdict
+    findings = [vars(each) for each in verdict.findings]
+    return vars(verdict) | {
+        "age_s": round(latest.age_s, 1),
+        "stale": latest.is_stale,
+        "needs_acknowledging": latest.needs_acknowledging,
+        "damage": advice.describe_findings(findings),
+        "action": advice.action(verdict.status, verdict.alarm.severity if verdict.alarm else None, findings),
+    }
 
 
 def _problems(view: PlantView) -> list[str]:

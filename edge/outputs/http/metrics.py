@@ -6,8 +6,9 @@ from typing import get_args
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from edgebear.outputs.advice import FINDINGS
 from edgebear.runtime.view import PlantView
-from edgebear.verdict import Status
+from edgebear.verdict import ALARMS, Status
 
 LEVELS = {
     "rms_g": "RMS acceleration",
@@ -39,8 +40,22 @@ class Metrics(Collector):
         status = gauge("status", "1 for the present status", "status")
         latency = gauge("latency_seconds", "Of the features and networks, for the last batch")
         life = gauge("remaining_life_seconds", "The median, and the ends of its 80% interval", "estimate")
-        for verdict in (each.result.verdict for each in self._view.latest()):
-            labels = verdict.sensor, verdict.channel
+        alarm = gauge("alarm", "1 for the alarm that stands, through stops and sensor faults too", "severity")
+        unseen = gauge("alarm_unacknowledged", "1 while an alarm has not been acknowledged, though it may have cleared")
+        finding = gauge("finding", "1 for each kind of damage that is found", "kind")
+        speed = gauge("speed_rpm", "The shaft's speed")
+        stale = gauge("out_of_date", "1 when the next verdict is overdue, or the source has ended")
+        for latest in self._view.latest():
+            verdict = latest.result.verdict
+            labels, found = (verdict.sensor, verdict.channel), [each.kind for each in verdict.findings]
+            for severity in ALARMS:
+                alarm.add_metric((*labels, severity), bool(verdict.alarm and verdict.alarm.severity == severity))
+            for kind in dict.fromkeys([*FINDINGS, *found]):
+                finding.add_metric((*labels, kind), kind in found)
+            unseen.add_metric(labels, latest.needs_acknowledging)
+            stale.add_metric(labels, latest.is_stale)
+            if verdict.speed:
+                speed.add_metric(labels, verdict.speed.rpm)
             for name, family in levels.items():
                 if (level := getattr(verdict.levels, name)) is not None:
                     family.add_metric(labels, level)
@@ -49,7 +64,7 @@ class Metrics(Collector):
             latency.add_metric(labels, verdict.latency_ms / 1000)
             for name, life_s in vars(verdict.remaining_life).items() if verdict.remaining_life else ():
                 life.add_metric((*labels, name.removesuffix("_s")), life_s)
-        yield from (*levels.values(), status, latency, life)
+        yield from (*levels.values(), status, alarm, unseen, finding, speed, stale, latency, life)
 
     def _of_sensors(self) -> Iterator[Metric]:
         dropped = CounterMetricFamily("edgebear_dropped_samples", "Lost from each channel", labels=["sensor"])

@@ -1,4 +1,4 @@
-"""Runs the HTTP side on a thread of its own. It only reads what the loop has left."""
+"""Runs the HTTP side on a thread of its own."""
 
 import os
 import socket
@@ -7,30 +7,20 @@ import threading
 import uvicorn
 
 from edgebear.config.addresses import Address
-from edgebear.config.secrets import TOKEN, secret
+from edgebear.config.secrets import token_for
 from edgebear.errors import EdgebearError
 from edgebear.outputs.http.api import make_app
 from edgebear.outputs.http.connections import EvictingProtocol
 from edgebear.runtime.result import Result
 from edgebear.runtime.view import PlantView
 
-SHORTEST_TOKEN = 12
 LAST_WAIT_S = 0.3
 
 
 class Server:
     def __init__(self, setting: str, view: PlantView) -> None:
-        address, token = Address.parse(setting), secret(TOKEN)
-        if not address.is_loopback and len(token or "") < SHORTEST_TOKEN:
-            raise EdgebearError(
-                f"Others can reach {address.host}, so it needs a token of {SHORTEST_TOKEN} characters or more. "
-                f"Set {TOKEN}, or {TOKEN}_FILE."
-            )
-        try:
-            family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-            listener = socket.create_server((address.host, address.port), family=family)
-        except OSError as error:
-            raise EdgebearError(f"Cannot serve on {setting}: {error.strerror}. Choose another --http.") from error
+        address = Address.parse(setting)
+        token, listener = token_for(address), address.listen("--http")
         # asyncio sets this only on sockets of its own making. Without it, each answer waits 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         config = uvicorn.Config(

@@ -1,45 +1,47 @@
 """Follows each channel through a replay, and gives it one verdict."""
 
+import hashlib
+import os
 from dataclasses import dataclass, field, replace
-from itertools import groupby
+from datetime import datetime, timedelta
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from edgebear.arrays import Floats
 from edgebear.config.machine import MachineOptions
 from edgebear.config.plant import Plant
 from edgebear.dsp import levels
+from edgebear.dsp.outline import Outline
+from edgebear.dsp.spectrum import Spectrum
 from edgebear.errors import EdgebearError
 from edgebear.health.state_machine import CLIPPING
 from edgebear.outputs.dispatch import dispatched
-from edgebear.outputs.report.sketch import SpectrogramSketch, WaveformSketch
-from edgebear.outputs.text_lines import describe_answer, describe_levels, describe_life, describe_time
+from edgebear.outputs.report.sketch import MOST_SPECTRA, SpectrogramSketch, WaveformSketch, are_usable
+from edgebear.outputs.text_lines import describe_offset, describe_time
 from edgebear.recording import Block, Excerpt
+from edgebear.runtime.framing import LOST
 from edgebear.runtime.result import Result
 from edgebear.runtime.starting import open_plant
-from edgebear.verdict import Levels, RemainingLife, Status, Verdict
+from edgebear.sources import Source
+from edgebear.verdict import Levels, Limits, RemainingLife, Severity, Status, Verdict
 
 # A file's verdict is its latest of the highest rank, so that a stop at its end hides no alarm.
 RANKS: dict[Status, int] = {"sensor_fault": 0, "stopped": 1, "learning": 2, "ok": 2, "warning": 3, "danger": 4}
 MOST_LISTED_SPANS = 5
-CLIPPED_LEVELS = "; the signal clips, so the true levels are higher"
-MEANINGS: dict[Status, str] = {
-    "learning": "There is no baseline yet that applies, so no change is judged.",
-    "ok": "Nothing has changed for the worse.",
-    "warning": "Plan an inspection.",
-    "danger": "The machine may fail soon.",
-    "stopped": "The machine is not running.",
-    "sensor_fault": "The signal cannot be trusted.",
-}
 
 
 @dataclass(frozen=True, slots=True)
 class Moment:
-    offset_s: float
-    status: Status
-    levels: Levels
-    headroom_db: float | None
-    life: RemainingLife | None
+    number: int
+    """It counts from 1."""
     start_s: float
+    end_s: float
+    status: Status
+    severity: Severity | None
+    levels: Levels
+    rpm: float | None
+    limits: Limits | None
+    life: RemainingLife | None
     flaw: str | None
     """This says why the samples cannot be trusted, though they may have given an alarm."""
 
@@ -56,18 +58,26 @@ class ChannelAnalysis:
     spectrogram: SpectrogramSketch
     waveform: WaveformSketch
     """Of the whole file, or of the last snapshot."""
+    started: datetime | None
+    """This is when a series began, if its files' names say."""
     moments: list[Moment] = field(default_factory=list)
-    changes: list[Verdict] = field(default_factory=list)
-    """Each verdict whose status is new."""
+    changes: list[tuple[Moment, list[str]]] = field(default_factory=list)
+    """These are the moments whose status is new, with their reasons."""
+    chosen_moment: Moment | None = None
+    recent: Excerpt | None = None
+    """These samples led up to the verdict."""
     around_verdict: Excerpt | None = None
     """These are the samples of the verdict's evidence, or else those that led up to it."""
-    about_damage: str = ""
-    """That none was located, or why none could be."""
+    obstacle: str | None = None
+    """This says why damage was not looked for, if it was not."""
+    own_levels: Levels | None = None
+    """These are of the verdict's own second, where the machine has changed and its overall levels would hide that."""
     _chosen: Verdict | None = None
     _last_fault: Verdict | None = None
     _snapshot: Floats | None = None
-    _second: Levels | None = None
-    """Of the verdict's own second, where the machine has changed and its overall levels would hide that."""
+    _outlines: dict[int, tuple[float, Outline]] = field(default_factory=dict)
+    _holes: list[tuple[float, float]] = field(default_factory=list)
+    _next_sample: int = 0
 
     @property
     def verdict(self) -> Verdict:
@@ -75,68 +85,65 @@ class ChannelAnalysis:
         return self._chosen
 
     @property
-    def summary(self) -> str:
-        status, fault = self.verdict.status, self.verdict.fault
-        if fault:
-            return f"{fault.location.replace('_', '-').capitalize()} damage is located. {MEANINGS[status]}"
-        if status == "learning":
-            return f"{self.about_damage} {MEANINGS[status]}"
-        return f"{MEANINGS[status]} {self.about_damage}" if RANKS[status] > 1 else MEANINGS[status]
+    def outlines(self) -> list[tuple[float, Outline]]:
+        return list(self._outlines.values()) if self.is_series else self.waveform.outlines
 
     @property
-    def facts(self) -> list[tuple[str, str]]:
-        verdict, count = self.verdict, len(self.moments)
-        extent = f"{count:,} snapshots over {describe_time(self.span_s)}" if self.is_series else f"{self.span_s:,.4g} s"
-        faulty = sum(bool(moment.flaw) for moment in self.moments)
-        unfit = {name: each for name in verdict.models for each in verdict.reasons if each.startswith(f"{name} needs")}
-        reasons = [each for each in verdict.reasons if each not in unfit.values() and not each.endswith("% learned")]
-        is_low = any(moment.flaw == CLIPPING for moment in self.moments) and not self.is_series
-        return [
-            ("Signal", f"{extent} at {self.rate_hz:,g} Hz{', simulated' * verdict.simulated}"),
-            *([("Untrusted", f"{faulty:,} of {count:,} readings")] if faulty else []),
-            *(("Reason", reason) for reason in reasons),
-            ("Last levels" if self.is_series else "Levels", describe_levels(verdict.levels) + is_low * CLIPPED_LEVELS),
-            *([(f"At {verdict.offset_s:,.0f} s", describe_levels(self._second))] if self._second else []),
-            *([("Life left", describe_life(verdict.remaining_life))] if verdict.remaining_life else []),
-            *(
-                ("Model", unfit.get(name) or f"{name}: {describe_answer(answer)}")
-                for name, answer in verdict.models.items()
-            ),
-        ]
+    def onset(self) -> Moment | None:
+        """This is where the verdict's alarm rose."""
+        if not self.verdict.alarm or not self.chosen_moment:
+            return None
+        return [*takewhile(lambda each: each.severity, self.moments[self.chosen_moment.number - 1 :: -1])][-1]
 
-    def add_samples(self, samples: Floats, first_sample: int) -> None:
-        self.spectrogram.add(samples, first_sample)
+    def add_samples(self, samples: Floats, block: Block) -> None:
+        self.spectrogram.add(samples, first_sample := block.first_sample)
         if self.is_series:
-            self._snapshot = samples
-        else:
-            self.waveform.add(samples, first_sample)
+            self._snapshot, at_s = samples, first_sample / self.rate_hz
+            place, second = round(MOST_SPECTRA * at_s / self.span_s), samples[-round(self.rate_hz) :]
+            if place not in self._outlines and len(second) > 1 and are_usable(second):
+                self._outlines[place] = at_s, Outline.of(Spectrum.of(second, self.rate_hz))
+            return
+        self.waveform.add(samples, first_sample)
+        if block.lost_samples:
+            self._holes.append((self._next_sample / self.rate_hz, first_sample / self.rate_hz))
+        self._next_sample = first_sample + len(samples)
 
     def add_result(self, result: Result) -> None:
-        verdict = result.verdict
-        if not self.moments or self.moments[-1].status != verdict.status:
-            self.changes.append(verdict)
-        headroom_db = verdict.limits.headroom_db if verdict.limits else None
-        start_s = verdict.offset_s if self.is_series else self.moments[-1].offset_s if self.moments else 0
+        verdict, last = result.verdict, self.moments[-1] if self.moments else None
         flaw = verdict.reasons[0] if verdict.status == "sensor_fault" else CLIPPING * (CLIPPING in verdict.reasons)
-        self.moments.append(
-            Moment(
-                verdict.offset_s,
-                verdict.status,
-                verdict.levels,
-                headroom_db,
-                verdict.remaining_life,
-                start_s,
-                flaw or None,
-            )
+        if self.is_series:
+            start_s, end_s = verdict.offset_s, verdict.offset_s + result.covers_s
+        else:
+            start_s, end_s = max(verdict.offset_s - result.covers_s, 0), verdict.offset_s
+        if flaw == LOST and (holes := [each for each in self._holes if each[1] < end_s]):
+            # The verdict is of the second after the hole.
+            start_s, end_s, self._holes = holes[0][0], holes[-1][1], self._holes[len(holes) :]
+        severity, speed = verdict.alarm.severity if verdict.alarm else None, verdict.speed
+        moment = Moment(
+            len(self.moments) + 1,
+            start_s,
+            end_s,
+            verdict.status,
+            severity,
+            verdict.levels,
+            speed.rpm if speed else None,
+            verdict.limits,
+            verdict.remaining_life,
+            flaw or None,
         )
+        self.moments.append(moment)
+        if not last or last.status != verdict.status:
+            self.changes.append((moment, verdict.reasons))
         self._last_fault = verdict if verdict.status == "sensor_fault" else self._last_fault
         # Of a series, what counts is how the machine last ran.
         least = (
             min(RANKS[self._chosen.status], RANKS["ok"] if self.is_series else RANKS["danger"]) if self._chosen else 0
         )
         if RANKS[verdict.status] >= least:
-            self._chosen, self.around_verdict = verdict, result.diagnosed or result.recent or self.around_verdict
-        self.about_damage = result.obstacle or "No damage is located."
+            self._chosen, self.chosen_moment = verdict, moment
+            self.recent = result.recent or self.recent
+            self.around_verdict = result.diagnosed or result.recent or self.around_verdict
+        self.obstacle = result.obstacle
 
     def finish(self) -> None:
         """A recording that ends in a sensor fault, or is mostly one, does not show that the machine is healthy."""
@@ -149,30 +156,44 @@ class ChannelAnalysis:
             self.waveform = WaveformSketch(len(self._snapshot), self.rate_hz)
             self.waveform.add(self._snapshot, 0)
         elif running := [each.levels for each in self.moments if RANKS[each.status] > 1 or each.flaw == CLIPPING]:
-            self._second = verdict.levels if len(self.changes) > 1 and verdict.levels.kurtosis else None
+            self.own_levels = verdict.levels if len(self.changes) > 1 and verdict.levels.kurtosis else None
             verdict = replace(verdict, levels=levels.combine(running, self.machine.zones_mm_s))
         self._chosen = replace(verdict, reasons=[*(each for each in verdict.reasons if each != CLIPPING), *spans])
 
+    def when(self, moment: Moment) -> str:
+        """Says in words where a moment begins."""
+        if not self.is_series:
+            return describe_offset(moment.start_s)
+        date = self.started and f"{self.started + timedelta(seconds=moment.start_s):%Y-%m-%d %H:%M}"
+        return f"snapshot {moment.number:,} ({date or describe_time(moment.start_s)})"
+
     def _untrusted_spans(self) -> list[str]:
-        spans, after = [], 0
+        spans = []
         for flaw, group in groupby(self.moments, lambda moment: moment.flaw):
-            first, *_ = moments = list(group)
-            after += len(moments)
-            if flaw:
-                end = "the end" if after == len(self.moments) else self._place(after, self.moments[after].start_s)
-                spans.append(f"from {self._place(after - len(moments), first.start_s)} to {end}, {flaw}")
+            first, last = (moments := list(group))[0], moments[-1]
+            if not flaw:
+                continue
+            if last is self.moments[-1] and flaw != LOST:
+                end = "the end"
+            else:
+                end = (
+                    self.when(self.moments[last.number])
+                    if self.is_series and last is not self.moments[-1]
+                    else describe_offset(last.end_s)
+                )
+            spans.append(f"from {self.when(first)} to {end}, {flaw}")
         if len(spans) > MOST_LISTED_SPANS:
             hidden = len(spans) - MOST_LISTED_SPANS
             spans[MOST_LISTED_SPANS - 1 : -1] = [f"the signal cannot be trusted in {hidden:,} more place(s)"]
         return spans
 
-    def _place(self, index: int, time_s: float) -> str:
-        return f"snapshot {index + 1:,} ({describe_time(time_s)})" if self.is_series else f"{time_s:,.0f} s"
-
 
 @dataclass(frozen=True)
 class Analysis:
     name: str
+    file_name: str
+    fingerprint: str
+    """This tells recordings of one name apart, without giving their folders away."""
     channels: list[ChannelAnalysis]
     notices: list[str]
 
@@ -192,8 +213,8 @@ def analyze(plant: Plant) -> Analysis:
             for name, samples in zip(block.signal.channels, block.signal.samples, strict=True):
                 if name not in channels:
                     span_s = source.spans_s.get(name, source.span_s or 0)
-                    channels[name] = _begin(block, sensor.profile.machine, span_s, source.interval_s)
-                channels[name].add_samples(samples, block.first_sample)
+                    channels[name] = _begin(block, sensor.profile.machine, span_s, source)
+                channels[name].add_samples(samples, block)
 
         with dispatched(plant, opened.loop, None, listener=add_block) as results:
             for result in results:
@@ -202,12 +223,13 @@ def analyze(plant: Plant) -> Analysis:
         channel.finish()
     # The report is for others, who have no use for the folders of this machine.
     notices = [notice.replace(str(device), device.resolve().name) for notice in opened.loop.notices]
-    notices = [each for each in notices if all(each != channel.about_damage for channel in channels.values())]
-    return Analysis(sensor.profile.name, list(channels.values()), notices)
+    notices = [each for each in notices if all(each != channel.obstacle for channel in channels.values())]
+    fingerprint = hashlib.sha256(os.fsencode(device.resolve())).hexdigest()[:16]
+    return Analysis(sensor.profile.name, device.resolve().name, fingerprint, list(channels.values()), notices)
 
 
-def _begin(block: Block, machine: MachineOptions, span_s: float, interval_s: float | None) -> ChannelAnalysis:
-    signal = block.signal
+def _begin(block: Block, machine: MachineOptions, span_s: float, source: Source) -> ChannelAnalysis:
+    signal, interval_s = block.signal, source.interval_s
     span, snapshot = max(round(span_s * signal.rate_hz), 1), signal.samples.shape[1] if interval_s else None
     spectrogram = SpectrogramSketch(span, signal.rate_hz, snapshot, max(round((interval_s or 0) * signal.rate_hz), 1))
     return ChannelAnalysis(
@@ -218,4 +240,5 @@ def _begin(block: Block, machine: MachineOptions, span_s: float, interval_s: flo
         bool(interval_s),
         spectrogram,
         WaveformSketch(span, signal.rate_hz),
+        source.started,
     )

@@ -103,7 +103,7 @@ def test_each_kind_of_row_keeps_a_share_of_a_full_database(tmp_path):
         database.commit({}, rows(RowKind.ALARM, 20) + rows(RowKind.ROUTINE, 900))
         for _ in range(10):
             database.commit({}, rows(RowKind.CHANGE, 300) + rows(RowKind.ROUTINE, 3))
-        routine, changes, alarms = (len(database.history(None, None, kind, None, 9999)) for kind in RowKind)
+        routine, changes, alarms = (len(database.history(None, None, kind, None, 9999)) for kind in [*RowKind][:3])
     assert (routine - changes > 300, changes - alarms > 150, alarms) == (True, True, 20)
     assert (tmp_path / "state.sqlite").stat().st_size <= 600_000
 

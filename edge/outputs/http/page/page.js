@@ -1,78 +1,109 @@
-// Names and reasons go in as text. Only the server's own charts are markup.
-const REFRESH_MS = 2000, STALE_S = 10;
-const cards = new Map();
+import { ask, Card, CardList, setText } from "./cards.js";
+import { ofAlarm, ofChannel, words } from "./words.js";
 
-const words = (name) => name.replaceAll("_", " ");
-const round = (value) => Number(value.toPrecision(3));
+const REFRESH_MS = 2000, ANSWER_MS = 5000, REDRAW_MS = 10000, CLOSED_ALARMS = 10;
+const ORDER = ["danger", "warning", "sensor_fault", "out_of_date", "learning", "ok", "stopped"];
+const find = (selector) => document.querySelector(selector);
+const zone = Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
+// Another site could frame this page, and have its buttons clicked under a disguise.
+const mayCommand = window.top === window;
+let verdicts = [], alarms = [], isConnected = true, closedAlarms = CLOSED_ALARMS, asked = 0;
 
-function element(tag, text) {
-  return Object.assign(document.createElement(tag), { textContent: text });
-}
+const channels = new CardList(find("#channels"), ({ sensor, channel }) => {
+  const card = new Card("Trends and spectra", () => `v1/charts?${new URLSearchParams({ sensor, channel, span: find("#span").value, zone })}`);
+  const question = `Forget the baseline and the alarms of ${sensor}? Do this only after a repair: the machine as it is now will count as healthy.`;
+  card.part("details").open = verdicts.length === 1;
+  card.part(".relearn").hidden = !mayCommand;
+  card.part(".relearn").addEventListener("click", () => confirm(question) && command(card, "relearn"));
+  return answerable(card);
+});
+const alarmList = new CardList(find("#alarms"), ({ id }) =>
+  answerable(new Card("Waveform and spectra", () => `v1/alarms/${id}/charts`)));
 
-async function get(path) {
-  const response = await fetch(new URL(path, location.origin + location.pathname), { signal: AbortSignal.timeout(5000) });
-  if (!response.ok) throw new Error(response.statusText);
-  return response;
-}
-
-function duration(seconds) {
-  const [unit, name] = [[86400, "days"], [3600, "h"], [60, "min"]].find(([unit]) => seconds >= 2 * unit) ?? [1, "s"];
-  return `${Math.round(seconds / unit)} ${name}`;
-}
-
-function facts({ levels, remaining_life: life, fault, simulated }) {
-  return [
-    simulated && "simulated",
-    fault && `damage: ${words(fault.location)}`,
-    life && `life left ${duration(life.median_s)} (80%: ${duration(life.low_s)} to ${duration(life.high_s)})`,
-    levels.rms_g && `RMS ${round(levels.rms_g)} g`,
-    levels.velocity_rms_mm_s && `${round(levels.velocity_rms_mm_s)} mm/s`,
-    levels.iso_zone && `zone ${levels.iso_zone}`,
-    levels.kurtosis && `kurtosis ${round(levels.kurtosis)}`,
-  ].filter(Boolean).join(" · ");
-}
-
-function setStatus(card, status) {
-  card.dataset.status = status;
-  card.querySelector(".status").textContent = words(status);
-}
-
-async function drawCharts(card) {
-  if (!card.open) return;
-  const { sensor, channel } = card.verdict;
-  card.querySelector(".charts").innerHTML = await (await get(`v1/charts?${new URLSearchParams({ sensor, channel })}`)).text();
-}
-
-function show(verdict, isAlone) {
-  const key = JSON.stringify([verdict.sensor, verdict.channel]);
-  if (!cards.has(key)) {
-    const card = document.querySelector("#channel").content.firstElementChild.cloneNode(true);
-    card.open = isAlone;
-    card.addEventListener("toggle", () => drawCharts(card));
-    cards.set(key, document.querySelector("#channels").appendChild(card));
-  }
-  const card = Object.assign(cards.get(key), { verdict });
-  setStatus(card, verdict.age_s > STALE_S ? "out_of_date" : verdict.status);
-  card.querySelector(".name").textContent = `${verdict.sensor} · ${verdict.channel}`;
-  card.querySelector(".reasons").replaceChildren(...verdict.reasons.map((reason) => element("li", reason)));
-  card.querySelector(".facts").textContent = facts(verdict);
+function answerable(card) {
+  card.part(".acknowledge").addEventListener("click", () => command(card, "acknowledge"));
   return card;
 }
 
-async function refresh() {
-  const summary = document.querySelector("#summary");
+async function command(card, name) {
   try {
-    const verdicts = await (await get("v1/verdicts")).json(), shown = verdicts.map((verdict) => show(verdict, verdicts.length === 1));
-    for (const [key, card] of cards) if (!shown.includes(card)) { card.remove(); cards.delete(key); }
-    const counts = {};
-    for (const { dataset } of shown) counts[dataset.status] = (counts[dataset.status] ?? 0) + 1;
-    summary.textContent = Object.entries(counts).map(([status, count]) => `${count} ${words(status)}`).join(", ") || "Starting…";
-    await Promise.allSettled(shown.map(drawCharts));
-  } catch {
-    summary.textContent = "No connection";
-    for (const card of cards.values()) setStatus(card, "out_of_date");
+    await ask(`v1/${name}`, { method: "POST", body: JSON.stringify({ sensor: card.item.sensor }) });
+    card.write({ problem: "" });
+    card.part("summary").focus({ preventScroll: true }); // the button is about to go
+    await refresh();
+  } catch (error) {
+    card.write({ problem: `Could not ${name}. ${error.message}` });
   }
-  setTimeout(refresh, REFRESH_MS);
 }
 
-refresh();
+// A standing alarm keeps its colour and its rank, whatever else has happened to the channel.
+const stateOf = ({ alarm, status, stale }) => alarm?.severity ?? (stale && status !== "sensor_fault" ? "out_of_date" : status);
+const rankOf = (verdict) => 2 * ORDER.indexOf(stateOf(verdict)) + verdict.stale;
+
+function showChannels() {
+  const ranked = verdicts.map((each) => ({ ...each, stale: each.stale || !isConnected })).sort((a, b) => rankOf(a) - rankOf(b));
+  for (const card of channels.show(ranked.map((each) => [JSON.stringify([each.sensor, each.channel]), each]))) {
+    const before = card.node.dataset.status;
+    Object.assign(card.node.dataset, { status: stateOf(card.item), stale: card.item.stale });
+    card.write(ofChannel(card.item));
+    card.part(".acknowledge").hidden = !(mayCommand && card.item.needs_acknowledging);
+    if (isConnected && (before !== card.node.dataset.status || !(Date.now() - card.drawnAt < REDRAW_MS))) card.drawCharts();
+  }
+  return ranked;
+}
+
+function showAlarms() {
+  const isOpen = (alarm) => !alarm.cleared || !alarm.acknowledged, closed = alarms.filter((each) => !isOpen(each));
+  const urgency = (alarm) => 4 * !!alarm.cleared + 2 * (alarm.severity !== "danger") + !!alarm.acknowledged;
+  const listed = [...alarms.filter(isOpen).sort((a, b) => urgency(a) - urgency(b)), ...closed.slice(0, closedAlarms)];
+  for (const card of alarmList.show(listed.map((each) => [each.id, each]))) {
+    const alarm = card.item, link = card.part(".download");
+    card.node.dataset.status = !isOpen(alarm) ? "closed" : alarm.cleared ? alarm.worst : alarm.severity;
+    card.write(ofAlarm(alarm));
+    card.part(".acknowledge").hidden = !mayCommand || !!alarm.acknowledged;
+    link.hidden = !alarm.waveform;
+    if (card.waveform !== alarm.waveform) {
+      link.href = `v1/waveforms/${(card.waveform = alarm.waveform)}`;
+      card.drawCharts();
+    }
+  }
+  const unseen = alarms.filter((each) => !each.acknowledged).length;
+  setText(find("#unseen"), unseen ? `${unseen} alarm${unseen > 1 ? "s" : ""} to acknowledge` : "Alarms");
+  find("#no-alarms").hidden = alarms.length > 0 || !isConnected;
+  find("#older").hidden = closed.length <= closedAlarms;
+}
+
+function showSummary(ranked) {
+  const counts = new Map();
+  for (const state of ranked.map(stateOf)) counts.set(state, (counts.get(state) ?? 0) + 1);
+  const parts = [...counts].map(([state, count]) => `${count} ${words(state)}`), worst = ranked[0] && stateOf(ranked[0]);
+  const lead = isConnected ? [] : ["No connection"], trouble = ORDER.slice(0, 4).includes(worst) ? [parts[0]] : [];
+  setText(find("#summary"), [...lead, ...parts].join(", ") || "Starting…");
+  find("header").dataset.status = worst ?? "";
+  document.title = [...lead, ...trouble, "edgebear"].join(" · ");
+}
+
+async function refresh() {
+  const number = ++asked, get = async (path) => (await ask(path, { signal: AbortSignal.timeout(ANSWER_MS) })).json();
+  const answers = await Promise.all([get("v1/verdicts"), get(`v1/alarms?closed=${closedAlarms + 1}`)]).catch(() => null);
+  if (number !== asked) return;
+  isConnected = !!answers;
+  if (answers) {
+    // An age does not depend on the device's clock, which may be wrong.
+    verdicts = answers[0].map((each) => ({ ...each, heardAt: Date.now() - 1000 * each.age_s }));
+    alarms = answers[1];
+  }
+  showSummary(showChannels());
+  showAlarms();
+}
+
+async function keepRefreshing() {
+  await refresh().finally(() => setTimeout(keepRefreshing, REFRESH_MS));
+}
+
+find("#span").addEventListener("change", () => channels.cards.forEach((card) => card.drawCharts()));
+find("#older").addEventListener("click", () => {
+  closedAlarms += 5 * CLOSED_ALARMS;
+  refresh();
+});
+keepRefreshing();

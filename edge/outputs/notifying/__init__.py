@@ -1,0 +1,1 @@
+"""Tells people of alarms by e-mail, chat or webhook."""

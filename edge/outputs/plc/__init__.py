@@ -1,0 +1,1 @@
+"""Serves each channel to a PLC or to SCADA, read-only."""
