@@ -55,11 +55,13 @@ class Sensor:
     name: str | None = setting("NAME", "The sensor's name in verdicts.", None, "the device's")
     models: list[str] | None = setting("NAME|DIR", "A shipped model or a bundle. Repeat for more.", None, "light ones")
     rate: float | None = setting("HZ", "Sample rate, if the source does not state it or offers several.", SIGNAL)
-    unit: str | None = setting("UNIT", "g or m/s2, where the source does not state it.", SIGNAL, "g")
+    unit: str | None = setting(
+        "UNIT", "Such as g, mg or m/s2, where the source does not state it.", SIGNAL, "g in a stream"
+    )
     sensitivity: float | None = setting("S", "Stored values for each unit, such as counts or volts per g.", SIGNAL)
     channels: list[str | int] | None = setting("NAME", "A channel to read. Repeat for more.", SIGNAL)
     format: str | None = setting("FORMAT", "Raw sample format: f32, f64, s16 or s32, then le or be.", SIGNAL, "f32le")
-    interleaved: int | None = setting("N", "Channels in a raw stream.", SIGNAL, "1")
+    interleaved: int | None = setting("N", "Channels in a raw stream or file.", SIGNAL, "1")
     baud: int | None = setting("N", "Serial baud rate.", SIGNAL, "921600")
     interval: str | None = setting("TIME", "Time from one snapshot to the next.", SIGNAL, "10s in a folder")
     seed: int | None = setting("N", "The simulator's random seed.", SIGNAL, "0")

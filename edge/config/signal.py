@@ -13,6 +13,7 @@ from edgebear.errors import EdgebearError
 from edgebear.recording import HIGHEST_RATE_HZ, LOWEST_RATE_HZ, MOST_CHANNELS, Recording, rates_agree
 
 LONGEST_INTERVAL_S = 366 * 86_400
+DATE_ORDERS = ("dmy", "mdy", "ymd")
 RAW_FORMATS = {
     f"{name}{order_name}": np.dtype(order + code)
     for name, code in {"f32": "f4", "f64": "f8", "s16": "i2", "s32": "i4"}.items()
@@ -40,6 +41,8 @@ class SignalOptions:
     """Of the simulator."""
     auxiliary_channels: tuple[str, ...] = ()
     """These, such as a tachometer's, are the last rows of each `Recording`: in this order, and never scaled."""
+    date_order: str | None = None
+    """This is the order of day, month and year in the names of snapshots."""
 
     def __post_init__(self) -> None:
         if self.unit is not None and not (units.g_per(self.unit) or units.is_of_a_sensor(self.unit)):
@@ -49,6 +52,8 @@ class SignalOptions:
         for option, value in (("--sensitivity", self.sensitivity), ("--interval", self.interval_s)):
             if value is not None and not 0 < value < math.inf:
                 raise EdgebearError(f"{option} is {value:g}. Give a number above zero.")
+        if self.date_order not in (None, *DATE_ORDERS):
+            raise EdgebearError(f"Unknown date order {self.date_order!r}. Choose from {', '.join(DATE_ORDERS)}.")
         if self.interval_s and self.interval_s > LONGEST_INTERVAL_S:
             raise EdgebearError("--interval is over the limit of 366 days. Give the time between two snapshots.")
 

@@ -31,11 +31,11 @@ _RESPELLINGS = [
         (r"(?:/?per/?|/|p)?s(?:ec(?:ond)?s?)?(?:\u2212?[2\ufffd]|/?squared|/s(?:ec)?|s)$", "/s2"),
     )
 ]
-_OF_A_SENSOR = re.compile(r"[mu]?v|counts?|cnts?|lsb|raw|adc|bits?|digits?|eu")
+_OF_A_SENSOR = re.compile(r"[mu]?v|counts?|cnts?|lsb|raw(?:units)?|adc|bits?|digits?|eu")
 _OF_A_SPECTRUM = re.compile(r".*/(?:sqrt|√|rt)?hz.*")
 _OF_ANOTHER_QUANTITY = re.compile(
     r"(?:[mcu]?m|in|ft|mils?|rad|deg(?:rees?)?|°|km|1|r|rev)(?:/(?:s|sec|s2|min|h))?|ips|m?dps|rpm|k?hz|k"
-    r"|(?:°|deg|\ufffd)?[cf]|m?a|k?w|k?n|n.?m|lbf|m?bar|[hkm]?pa|psi|%|[mu]t|m?gauss|db[av]?|kg"
+    r"|(?:°|deg|\ufffd)?[cf]|m?a|k?w|k?n|newtons?|amp(?:ere)?s|n.?m|lbf|m?bar|[hkm]?pa|psi|%|[mu]t|m?gauss|db[av]?|kg"
 )
 
 

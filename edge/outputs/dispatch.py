@@ -38,18 +38,19 @@ def dispatched(
 
 
 def _sent(loop: Loop, outputs: list[Output], pace: float | None, listener: BlockListener | None) -> Iterator[Result]:
-    start_s, answered = time.monotonic(), set()
+    start_s, judged, answered = time.monotonic(), set(), set()
     for result in loop.results(1 if pace or len(loop.sensors) > 1 else REPLAY_BLOCKS, listener):
         verdict = result.verdict
         if pace:
             loop.wait_until(start_s + verdict.offset_s / pace)
         for output in outputs:
             output.send(result)
+        judged.add(verdict.sensor)
         if any(verdict.models.values()):
             answered.add(verdict.sensor)
         yield result
     for profile in (sensor.profile for sensor in loop.sensors):
-        if profile.name not in answered:
+        if profile.name not in (answered if profile.chose_models else judged):
             require_window(profile.name, profile.models, 0)
 
 

@@ -1,7 +1,6 @@
 """Tables from columns that are arrays, or that can be sliced like them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,24 +9,25 @@ from numpy.typing import NDArray
 from edgebear.errors import EdgebearError
 from edgebear.readers import naming
 from edgebear.readers.clock import Clock
+from edgebear.readers.file import InputFile
 from edgebear.readers.table import Column, Table, slices
 from edgebear.recording import MOST_CHANNELS
 
 JUDGED_ROWS = 1 << 16
 
 
-def split(path: Path, array: NDArray[Any]) -> NDArray[Any]:
+def split(file: InputFile, array: NDArray[Any]) -> NDArray[Any]:
     """With a row for each column. The longer side of the array is time."""
     if array.dtype.kind not in "fiu" or array.squeeze().ndim not in (1, 2) or min(array.squeeze().shape) == 0:
-        raise EdgebearError(f"{path} holds {array.dtype} values shaped {array.shape}. Give real samples by channel.")
+        raise EdgebearError(f"{file} holds {array.dtype} values shaped {array.shape}. Give real samples by channel.")
     matrix = np.atleast_2d(array.squeeze())
     if min(matrix.shape) > MOST_CHANNELS:
-        raise EdgebearError(f"{path} is shaped {array.shape}, which is over {MOST_CHANNELS} channels. Give fewer.")
+        raise EdgebearError(f"{file} is shaped {array.shape}, which is over {MOST_CHANNELS} channels. Give fewer.")
     return matrix if len(matrix) < matrix.shape[1] else matrix.T
 
 
 def table(
-    path: Path,
+    file: InputFile,
     columns: Sequence[Column],
     arrays: Callable[[], Sequence[NDArray[Any]] | NDArray[Any]],
     stated_hz: float | None,
@@ -42,7 +42,7 @@ def table(
     time = next((index for index, column in enumerate(columns) if column.role == "time"), None)
     if time is None:
         return Table(columns, count, pieces, stated_hz)
-    clock, first = Clock(str(path), "sample"), 1
+    clock, first = Clock(str(file), "sample"), 1
     for (times,) in pieces([time]):
         clock.take(times.astype(np.float64), np.arange(first, first + len(times)))
         first += len(times)

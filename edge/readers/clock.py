@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from edgebear.errors import EdgebearError
+from edgebear.readers.packed_clock import PackedClock
 from edgebear.readers.table import Hole
 from edgebear.recording import LOWEST_RATE_HZ, RATE_AGREEMENT
 
@@ -46,6 +47,7 @@ class Clock:
         self._holes: list[tuple[Hole, int]] = []
         self._jitter: tuple[float, int] | None = None
         self._flaw: str | None = None
+        self._packed = PackedClock()
 
     def take(self, times: Times, places: Rows) -> None:
         if not len(times):
@@ -53,6 +55,7 @@ class Clock:
         if not np.isfinite(times).all():
             place = places[np.isfinite(times).argmin()]
             raise EdgebearError(f"{self._name} has no time at {self._place_name} {place:,}. Mend or remove it.")
+        times = self._packed.unpacked(times)
         is_tick = np.diff(times, prepend=self._last) != 0
         if not self._rows:
             self._first, is_tick[0] = times[0], is_tick[:8].all()  # a time that repeats began before the file did
@@ -73,7 +76,7 @@ class Clock:
         if not self._periods:
             return None, [], []
         period = self._elapsed / self._periods
-        unit_s = unit_s or self._unit_s(period, given_hz)
+        unit_s = self._packed.unit_s or unit_s or self._unit_s(period, given_hz)
         rate_hz = roundest(1 / (period * unit_s), min(max(self._error / self._elapsed, 1e-6), RATE_AGREEMENT))
         return rate_hz, [hole for hole, _ in self._holes], self._notices(rate_hz, unit_s)
 
@@ -122,6 +125,7 @@ class Clock:
         rounding = 1.0 if counts.max() > 1 else _resolution(steps[-64:], period) / period
         lateness = times / period - rows
         slips, is_hole, is_break = np.diff(lateness), *_breaks(lateness, steps, rounding)
+        is_hole = is_hole & (slips * period > np.spacing(abs(self._first)))  # or a float cannot tell it from none
         is_even = ~is_break
         wobble = max(np.abs(slips[is_even]).max(initial=0), rounding * (counts.max() > 1))
         if (change := self._change(slips * is_even, counts, period, wobble, is_hole)) is not None:

@@ -3,13 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
 from numpy.typing import NDArray
 
 from edgebear.errors import EdgebearError
 from edgebear.readers import arrays
+from edgebear.readers.file import InputFile
 from edgebear.readers.table import Column, Table
 
 VARIABLE = re.compile(r"X(\d+)_(DE|FE|BA)_time")
@@ -30,7 +31,7 @@ RATE_HZ = {
 }
 
 
-def recognise(path: Path, variables: Mapping[str, NDArray[Any]], given_hz: float | None) -> list[Table]:
+def recognise(file: InputFile, variables: Mapping[str, NDArray[Any]], given_hz: float | None) -> list[Table]:
     """None of them, if the variables are not named as CWRU names its own."""
     records: dict[int, dict[str, NDArray[Any]]] = defaultdict(dict)
     for name, values in variables.items():
@@ -40,14 +41,14 @@ def recognise(path: Path, variables: Mapping[str, NDArray[Any]], given_hz: float
         return []
 
     # 99.mat also holds record 98, while 174.mat and 3001.mat hold one record under another number.
-    named = int(path.stem) if path.stem.isdecimal() else None
+    named = int(stem) if (stem := PurePath(file.name).stem).isdecimal() else None
     if named not in records and len(records) > 1:
         choices = " or ".join(f"{number}.mat" for number in records)
-        raise EdgebearError(f"{path} holds several records. Name it {choices} to say which is meant.")
+        raise EdgebearError(f"{file} holds several records. Name it {choices} to say which is meant.")
     number = named if named in records else next(iter(records))
     channels = records[number]
     if len({len(values) for values in channels.values()}) > 1:
-        raise EdgebearError(f"The channels of {path} differ in length. Download it again.")
+        raise EdgebearError(f"The channels of {file} differ in length. Download it again.")
     spares = channels.keys() - {DRIVE_END} if DRIVE_END in channels else set()
     columns = [Column(name, "spare" if name in spares else "signal", "g") for name in channels]
-    return [arrays.table(path, columns, [*channels.values()].copy, RATE_HZ.get(number), given_hz)]
+    return [arrays.table(file, columns, [*channels.values()].copy, RATE_HZ.get(number), given_hz)]

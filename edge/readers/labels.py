@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 
 from edgebear import readers
 from edgebear.errors import EdgebearError
+from edgebear.readers.file import InputFile
 from edgebear.readers.naming import plain
 from edgebear.system.files import write_atomically
 
@@ -36,10 +37,8 @@ def find(folder: Path) -> Path | None:
 def read(path: Path) -> Labels:
     if path.stat().st_size > MOST_BYTES:
         raise EdgebearError(f"{path} is over the limit of {MOST_BYTES / 1e6:g} MB. List fewer recordings.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeError as error:
-        raise EdgebearError(f"{path} is not text in UTF-8. Save it as CSV UTF-8.") from error
+    with InputFile(path).open_text() as stream:
+        text = stream.read()
     files = _Files(path.parent)
     delimiter, rows, first, file_column = _table(path, text, files)
     width = len(rows[first][1])
@@ -84,8 +83,16 @@ def append(folder: Path, recording: Path, columns: Mapping[str, str]) -> None:
     row[known.file_column] = recording.relative_to(folder).as_posix()
     csv.writer(rows, delimiter=known.delimiter, lineterminator="\n").writerows([row] if path else [known.headings, row])
     before = path.read_bytes() if path else b""
-    before += b"\n" * (bool(before) and not before.endswith(b"\n"))
-    write_atomically(path or folder / NAME, before + rows.getvalue().encode())
+    encoding = (path and InputFile(path).encoding) or "utf_8"
+    ending = "\n" * (bool(before) and not before.decode(encoding, "replace").endswith("\n"))
+    # Only a file's start has a byte-order mark.
+    encoding = {"utf_8_sig": "utf_8", "utf_16": "utf_16_be" if before[:1] == b"\xfe" else "utf_16_le"}.get(
+        encoding, encoding
+    )
+    try:
+        write_atomically(path or folder / NAME, before + (ending + rows.getvalue()).encode(encoding))
+    except UnicodeError as error:
+        raise EdgebearError(f"{path} cannot hold {rows.getvalue().strip()!r}. Save it as CSV UTF-8.") from error
 
 
 class _Files:

@@ -1,92 +1,94 @@
 """MATLAB's files. Vectors and matrices are channels, and variables such as `fs`, `t` and `unit` describe them."""
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import numpy as np
-import scipy.io
 from numpy.typing import NDArray
 
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
-from edgebear.readers import arrays, cwru, naming
-from edgebear.readers.clock import roundest
-from edgebear.readers.table import MOST_HELD_VALUES, Column, Table
+from edgebear.readers import arrays, cwru, mat_variables, naming, statements
+from edgebear.readers.file import InputFile
+from edgebear.readers.table import FEWEST_SAMPLES, Column, Table
 
-FEWEST_SAMPLES = 32  # a shorter vector is a setting
 FASTEST_SHAFT_HZ = 1000  # a plain `rate` under this may be the shaft's
-HDF5_VERSION = 2
+NAME_FIELDS = ("name", "names", "label", "labels", "channel", "channel name", "channel names", "title")
+UNIT_FIELDS = ("unit", "units", "y unit", "y units", "eu")
 
 
-def read(path: Path, given_hz: float | None) -> list[Table]:
-    variables = _load_hdf5(path) if scipy.io.matlab.matfile_version(path)[0] == HDF5_VERSION else _load(path)
+def read(file: InputFile, options: SignalOptions) -> list[Table]:
+    variables = mat_variables.load(file)
     numeric = {name: array for name, array in variables.items() if array.dtype.kind in "fiu" and array.size}
-    if tables := cwru.recognise(path, numeric, given_hz):
+    if tables := cwru.recognise(file, numeric, options.rate_hz):
         return tables
 
-    texts = {_leaf(name): str(array) for name, array in variables.items() if array.dtype.kind == "U"}
-    unit = texts.get("unit") or texts.get("units")
-    by_length: dict[int, list[tuple[Column, NDArray[Any]]]] = defaultdict(list)
+    settings = _Settings(variables)
+    by_clock: dict[tuple[int, float | None], list[tuple[Column, NDArray[Any]]]] = defaultdict(list)
     for name, array in numeric.items():
         if array.size >= FEWEST_SAMPLES and array.squeeze().ndim <= 2:
-            rows, column = arrays.split(path, array), naming.column(name)
-            if unit and not column.unit and column.role in ("signal", "unknown"):
+            rows = arrays.split(file, array)
+            by_clock[rows.shape[1], settings.rate_hz(name)] += zip(settings.columns(name, len(rows)), rows, strict=True)
+    return [_table(file, pairs, stated_hz, options) for (_, stated_hz), pairs in by_clock.items()]
+
+
+def _table(
+    file: InputFile, pairs: list[tuple[Column, NDArray[Any]]], stated_hz: float | None, options: SignalOptions
+) -> Table:
+    columns, rows = zip(*pairs, strict=True)
+    try:
+        return arrays.table(file, columns, [*rows].copy, stated_hz, options.rate_hz)
+    except EdgebearError as error:  # the clock of a slow temperature must not cost the vibration
+        return Table(naming.by_values(columns, rows), len(rows[0]), lambda _: iter(()), refusal=str(error))
+
+
+class _Settings:
+    """A variable is described by the fields beside it, and otherwise by those of the structs around it."""
+
+    def __init__(self, variables: Mapping[str, NDArray[Any]]) -> None:
+        self._texts: dict[str, dict[str, list[str]]] = defaultdict(dict)
+        lines: dict[str, list[str]] = defaultdict(list)
+        for name, array in variables.items():
+            parent, _, leaf = name.rpartition(".")
+            if array.dtype.kind == "U" and array.size:
+                self._texts[parent][naming.words(leaf)] = [str(each).strip() for each in array.ravel()]
+            if array.size == 1 and array.dtype.kind in "fiuU":
+                is_shaft = leaf.lower() == "rate" and (array.dtype.kind == "U" or array.item() < FASTEST_SHAFT_HZ)
+                value = array.item() if array.dtype.kind == "U" else f"{array.item():e}"
+                lines[parent] += [] if is_shaft else [f"{naming.words(leaf).replace('k hz', 'khz')}: {value}"]
+        self._rates_hz = {parent: statements.read(each).rate_hz for parent, each in lines.items()}
+
+    def rate_hz(self, name: str) -> float | None:
+        anywhere = set(filter(None, self._rates_hz.values()))
+        return next(
+            filter(None, map(self._rates_hz.get, _scopes(name))), anywhere.pop() if len(anywhere) == 1 else None
+        )
+
+    def columns(self, name: str, count: int) -> Iterator[Column]:
+        parent, _, leaf = name.rpartition(".")
+        own_fields = (f"{naming.words(leaf)} {field}" for field in UNIT_FIELDS)
+        is_in_array = parent.rpartition(".")[2].isdigit()
+        scopes = (
+            [parent] if is_in_array else [*_scopes(name), *(each for each in self._texts if not each[-1:].isdigit())]
+        )
+        fields = (*own_fields, *UNIT_FIELDS)
+        units = next(filter(None, (self._texts.get(scope, {}).get(field) for scope in scopes for field in fields)), [])
+        units = units if len(units) == count else [", ".join(dict.fromkeys(units))] * count
+        names = next(filter(None, map(self._texts.get(parent, {}).get, NAME_FIELDS)), [])
+        is_named = len(names) == count and (is_in_array or count > 1) and naming.column(leaf).role != "time"
+        for number, unit in enumerate(units):
+            column = naming.column(names[number] if is_named else name)
+            if count > 1 and not is_named:
+                column = Column(f"{name}:{number + 1}", "unknown", column.unit)
+            if unit and not column.unit and (is_in_array or is_named):
+                column = naming.column(column.name, unit)
+            elif unit and not column.unit and column.role in ("signal", "unknown"):
                 column = replace(column, unit=unit)
-            for number, row in enumerate(rows, 1):
-                by_length[len(row)].append(
-                    (Column(f"{name}:{number}", "unknown", column.unit) if len(rows) > 1 else column, row)
-                )
-    stated_hz = _rate_hz({_leaf(name): float(array.item()) for name, array in numeric.items() if array.size == 1})
-    return [
-        arrays.table(path, columns, [*rows].copy, stated_hz, given_hz)
-        for columns, rows in (zip(*pairs, strict=True) for pairs in by_length.values())
-    ]
+            yield column
 
 
-def _leaf(name: str) -> str:
-    return naming.words(name.rpartition(".")[2])
-
-
-def _rate_hz(scalars: Mapping[str, float]) -> float | None:
-    rates_hz = {value * (1000 if "k" in name else 1) for name, value in scalars.items() if naming.is_rate(name)}
-    if not rates_hz and scalars.get("dt"):
-        rates_hz = {roundest(1 / scalars["dt"])}
-    if not rates_hz and scalars.get("rate", 0) >= FASTEST_SHAFT_HZ:
-        rates_hz = {scalars["rate"]}
-    return rates_hz.pop() if len(rates_hz) == 1 else None
-
-
-def _load(path: Path) -> dict[str, NDArray[Any]]:
-    def flattened(prefix: str, fields: Mapping[str, Any]) -> Iterator[tuple[str, NDArray[Any]]]:
-        for name, value in fields.items():
-            if isinstance(value, dict):
-                yield from flattened(f"{prefix}{name}.", value)
-            elif not name.startswith("__") and not isinstance(value, list):
-                yield prefix + name, np.asarray(value)
-
-    _refuse_too_many(path, sum(math.prod(shape) for _, shape, _ in scipy.io.whosmat(path)))
-    return dict(flattened("", scipy.io.loadmat(path, simplify_cells=True)))
-
-
-def _load_hdf5(path: Path) -> dict[str, NDArray[Any]]:
-    import h5py  # only for what MATLAB saves with -v7.3
-
-    with h5py.File(path) as file:
-        names: list[str] = []
-        file.visit(names.append)
-        found = {name: file[name] for name in names if isinstance(file[name], h5py.Dataset) and name[0] != "#"}
-        _refuse_too_many(path, sum(each.size or 0 for each in found.values()))
-        return {
-            name.replace("/", "."): np.asarray(
-                "".join(map(chr, each[()].ravel())) if each.attrs.get("MATLAB_class") == b"char" else each[()]
-            )
-            for name, each in found.items()
-        }
-
-
-def _refuse_too_many(path: Path, values: int) -> None:
-    if values > MOST_HELD_VALUES:
-        raise EdgebearError(f"{path} holds over {MOST_HELD_VALUES:,} values. Split it, or save it as WAV or NPY.")
+def _scopes(name: str) -> list[str]:
+    """Returns the structs that hold a variable, from the innermost to the file itself."""
+    parts = name.split(".")
+    return [".".join(parts[:depth]) for depth in reversed(range(len(parts)))]

@@ -17,33 +17,37 @@ AXES, PARTS = 3, 4
 
 
 @dataclass(frozen=True)
-class Scale:
+class ColumnScale:
     g_per_value: float | None
     notice: str | None = None
     is_unitless: bool = False
 
 
-def scale_of(name: str, column: Column, options: SignalOptions, by_gravity: str | None) -> Scale:
+def scale_of(name: str, column: Column, options: SignalOptions, by_gravity: str | None) -> ColumnScale:
     unit, given = column.unit or options.unit, options.g_per_unit
     if column.unit and (stated := units.g_per(column.unit)):
         if options.sensitivity or (options.unit and not math.isclose(given or 0, stated)):
             raise EdgebearError(f"{name} has {column.name} in {unit}. Leave out --unit and --sensitivity.")
-        return Scale(stated)
+        return ColumnScale(stated)
     if column.unit and units.is_another_quantity(column.unit):
         raise EdgebearError(f"{name} has {column.name} in {unit}, which is no acceleration. Give another --channel.")
     if options.sensitivity:
-        return Scale(options.scale)
+        return ColumnScale(options.scale)
+    if column.counts_per_g:
+        return ColumnScale(1 / column.counts_per_g)
     if unit and units.is_of_a_sensor(unit):
         advice = f"Give --sensitivity, in {unit} per g."
-        return Scale(None, f"The samples are in {unit}, so no level is given in g. {advice}")
+        return ColumnScale(None, f"The samples are in {unit}, so no level is given in g. {advice}")
     if given:  # for a unit that edgebear does not know, the user's word is enough
-        return Scale(given)
+        return ColumnScale(given)
     if unit:
         advice = "Give --unit or --sensitivity."
-        return Scale(None, f"The unit {unit!r} is not understood, so no level is given in g. {advice}")
+        return ColumnScale(None, f"The unit {unit!r} is not understood, so no level is given in g. {advice}")
     if by_gravity:
-        return Scale(units.g_per(by_gravity), f"No unit is stated, but gravity on the three axes is in {by_gravity}.")
-    return Scale(1.0, "No unit is stated, so the samples are taken as g. Give --unit if they are not.")
+        return ColumnScale(
+            units.g_per(by_gravity), f"No unit is stated, but gravity on the three axes is in {by_gravity}."
+        )
+    return ColumnScale(1.0, "No unit is stated, so the samples are taken as g. Give --unit if they are not.")
 
 
 def unit_by_gravity(table: Table) -> str | None:

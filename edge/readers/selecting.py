@@ -7,24 +7,31 @@ from dataclasses import replace
 from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
 from edgebear.readers import naming, scaling
+from edgebear.readers.file import DamagedFileError
 from edgebear.readers.signals import Signal
 from edgebear.readers.table import Column, Table
 
 
-def select(name: str, tables: Sequence[Table], options: SignalOptions) -> list[Signal]:
+def select(name: str, tables: Sequence[Table], options: SignalOptions, settled_unit: str | None) -> list[Signal]:
     """Returns a signal for each set of channels that share a clock and a kind of scale."""
     places = [(number, index) for number, table in enumerate(tables) for index in range(len(table.columns))]
     places = [(number, index) for number, index in places if tables[number].columns[index].role != "time"]
+    roles = [tables[number].columns[index].role for number, index in places]
+    if "spectrum" in roles and not {"signal", "unknown"} & set(roles):
+        raise EdgebearError(f"{name} {naming.IS_A_SPECTRUM}")
+    places = [place for place, role in zip(places, roles, strict=True) if role != "spectrum"]
     columns = _named_apart([tables[number].columns[index] for number, index in places])
     if not columns or not any(table.rows for table in tables):
-        raise EdgebearError(f"{name} holds no samples. Copy or record it again.")
+        raise DamagedFileError(f"{name} holds no samples. Copy or record it again.")
     accelerations, auxiliary = _choose(name, columns, options)
-    groups: dict[tuple[int, bool, bool], list[tuple[int, str, scaling.Scale]]] = defaultdict(list)
+    if refusal := next(filter(None, (tables[places[each][0]].refusal for each in (*accelerations, *auxiliary))), None):
+        raise EdgebearError(refusal)
+    groups: dict[tuple[int, bool, bool], list[tuple[int, str, scaling.ColumnScale]]] = defaultdict(list)
     by_gravity: dict[int, str | None] = {}
     for chosen in accelerations:
         (number, index), column = places[chosen], columns[chosen]
         if column.unit is None and not (options.unit or options.sensitivity) and number not in by_gravity:
-            by_gravity[number] = scaling.unit_by_gravity(tables[number])
+            by_gravity[number] = settled_unit or scaling.unit_by_gravity(tables[number])
         scale = scaling.scale_of(name, column, options, by_gravity.get(number))
         groups[number, scale.g_per_value is not None, scale.is_unitless].append((index, column.name, scale))
 
@@ -39,9 +46,8 @@ def select(name: str, tables: Sequence[Table], options: SignalOptions) -> list[S
         rate_hz = options.rate_of(name, table.rate_hz)
         g_per_value = [scale.g_per_value for scale in scales] if in_g else None
         notices = (*table.notices, *dict.fromkeys(scale.notice for scale in scales if scale.notice))
-        signals.append(
-            Signal(name, table, list(indices), channels, rate_hz, g_per_value, notices, is_unitless, tuple(followers))
-        )
+        signal = Signal(name, table, list(indices), channels, rate_hz, g_per_value, notices, is_unitless)
+        signals.append(replace(signal, auxiliary=tuple(followers), unit_by_gravity=by_gravity.get(number)))
     return signals
 
 

@@ -29,6 +29,7 @@ class Signal:
     """Nothing says what its fractional numbers are in."""
     auxiliary: tuple[tuple[int, str], ...] = ()
     """These are the index and name of each column that follows the channels, unscaled."""
+    unit_by_gravity: str | None = None
 
     @property
     def in_g(self) -> bool:

@@ -7,11 +7,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from edgebear.errors import EdgebearError
+from edgebear.recording import MOST_CHANNELS
+
+FEWEST_SAMPLES = 32  # a shorter vector is a setting
 PIECE_VALUES = 1 << 20
 MOST_HELD_VALUES = 1 << 27  # of a file that cannot be read in pieces
 
-Role: TypeAlias = Literal["signal", "unknown", "spare", "time"]
-"""A signal is read by default, and a spare column only if it is asked for."""
+Role: TypeAlias = Literal["signal", "unknown", "spare", "time", "spectrum"]
+"""A signal is read by default, and a spare column only if it is asked for. A spectrum is never read."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,8 @@ class Column:
     role: Role
     unit: str | None = None
     """As the file spells it. Integers that have none are counts."""
+    counts_per_g: float | None = None
+    """This is a calibration that the file states."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,8 @@ class Table:
     rate_hz: float | None = None
     holes: Sequence[Hole] = ()
     notices: Sequence[str] = ()
+    refusal: str | None = None
+    """This says why it cannot be read, which matters only if one of its columns is wanted."""
 
     def with_column_of(self, other: "Table", index: int) -> "Table":
         """Adds another table's column, which starts at the same moment. Each row gets its latest value."""
@@ -59,6 +67,16 @@ class Table:
                 held, held_from, row = held[wanted[-1] :], held_from + wanted[-1], row + count
 
         return replace(self, columns=[*self.columns, other.columns[index]], pieces=pieces)
+
+
+def refuse_too_many_channels(file: object, count: int) -> None:
+    if count > MOST_CHANNELS:
+        raise EdgebearError(f"{file} has over the limit of {MOST_CHANNELS} channels. Give fewer in each file.")
+
+
+def refuse_too_many_values(file: object, count: int) -> None:
+    if count > MOST_HELD_VALUES:
+        raise EdgebearError(f"{file} holds over {MOST_HELD_VALUES:,} values. Split it, or save it as WAV or NPY.")
 
 
 def slices(rows: int, columns: int) -> Iterator[slice]:

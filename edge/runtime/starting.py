@@ -52,8 +52,8 @@ def open_plant(plant: Plant, config: Path | None, keeps_state: bool = True) -> I
     setups, wait_for_device = check(plant), config is not None
     sources = [first_opening(setup, wait_for_device) for setup in setups]
     names, models = sensor_names(setups, sources), load_models(plant, setups)
-    for source, own_models in zip(sources, models, strict=True):
-        if source and source.duration_s is not None:
+    for setup, source, own_models in zip(setups, sources, models, strict=True):
+        if source and source.duration_s is not None and setup.sensor.models:  # levels need no model
             require_window(source.name, own_models, source.duration_s)
 
     with ExitStack() as stack:

@@ -182,7 +182,7 @@ def test_a_reader_that_leaves_causes_no_complaint():
         ("--device cut.wav", "cut off"),
         ("--device 130.mat --model mtl-cnn", "too short: mtl-cnn needs 1.37 s"),
         ("--device hollow", "holds no"),
-        ("--device notes.pdf", "no kind that edgebear reads"),
+        ("--device notes.pdf", "a document or a picture"),
         ("--device -", "--rate"),
         ("--device - --rate 12000", "too short"),
         ("--device - --rate nan", "sample rate"),
@@ -211,7 +211,7 @@ def test_a_reader_that_leaves_causes_no_complaint():
 )
 def test_mistakes_get_one_line(cli, arguments, cause):
     Path("empty.wav").touch()
-    Path("notes.pdf").write_text("1 2 3")
+    Path("notes.pdf").write_text("%PDF-1.7")
     Path("hollow").mkdir()
     Path("cut.wav").write_bytes(Path(write_wav("a.wav", vibration(2, 12_000), 12_000)).read_bytes()[:-4000])
     write_mat("130.mat", X130_DE_time=vibration(1.2, 12_000))

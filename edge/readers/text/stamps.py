@@ -10,7 +10,7 @@ from dateutil import parser
 from numpy.typing import NDArray
 from pyarrow import compute
 
-PARTS = r"^(?P<minute>.*?\d:\d\d):(?P<second>\d\d(?:[.,]\d+)?)(?P<zone>(?: ?[a-zA-Z]+| ?[+-][\d:]+)*) *$"
+PARTS = r"^(?P<minute>.*?\d:\d\d):(?P<second>\d\d(?:[.,:]\d+)?)(?P<zone>(?: ?[a-zA-Z]+| ?[+-][\d:]+)*) *$"
 DAY_S = 86_400
 # Built from its bytes, as `pyarrow.scalar` would import pandas.
 NO_SECONDS = pyarrow.StringArray.from_buffers(1, *map(pyarrow.py_buffer, (np.array([0, 3], np.int32), b":00")))[0]
@@ -29,7 +29,9 @@ class Stamps:
         minute, second, zone = parts.flatten()
         runs = compute.run_end_encode(compute.binary_join_element_wise(minute, zone, NO_SECONDS))
         minutes_s = [self._minute_s(text) for text in runs.values.to_pylist()]
-        seconds = np.from_dlpack(compute.replace_substring(second, ",", ".").cast(pyarrow.float64()))
+        seconds = np.from_dlpack(
+            compute.replace_substring(compute.replace_substring(second, ":", "."), ",", ".").cast(pyarrow.float64())
+        )
         return np.asarray(np.repeat(minutes_s, np.diff(np.from_dlpack(runs.run_ends), prepend=0)) + seconds)
 
     def _minute_s(self, text: str) -> float:

@@ -13,7 +13,7 @@ from helpers import vibration
 from edgebear import EdgebearError, readers
 from edgebear.config import units
 from edgebear.config.signal import SignalOptions
-from edgebear.readers import mat
+from edgebear.readers import table
 
 RATE_HZ = 12_000
 SAMPLES_G = vibration(2, RATE_HZ)
@@ -58,7 +58,7 @@ def test_a_file_past_the_limit_is_refused_unread(tmp_path, suffix):
 
 
 def test_a_small_mat_file_that_would_unpack_to_too_much_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(mat, "MOST_HELD_VALUES", 10_000)
+    monkeypatch.setattr(table, "MOST_HELD_VALUES", 10_000)
     scipy.io.savemat(tmp_path / "a.mat", {"x": np.zeros(10_001)}, do_compression=True)
     with pytest.raises(EdgebearError, match="over 10,000 values"):
         readers.open_signals(tmp_path / "a.mat")
@@ -153,6 +153,55 @@ def test_uff_without_a_unit_is_not_taken_for_g_and_a_force_is_no_signal(tmp_path
     write_uff(tmp_path / "a.uff", SAMPLES_G, RATE_HZ, "N", quantity=13)
     assert (readers.read(tmp_path / "a.uff").channels, readers.read(tmp_path / "a.uff").in_g) == (("1",), False)
     assert readers.read(tmp_path / "a.uff", SignalOptions(unit="m/s2")).in_g
+
+
+@pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.parametrize("misnamed", ["a", "b.csv", "b.wav"])
+def test_a_file_is_known_by_its_content(tmp_path, name, misnamed):
+    WRITERS[name](tmp_path / name, SAMPLES_G[:500], RATE_HZ, "g")
+    recording = readers.read((tmp_path / name).rename(tmp_path / misnamed), SignalOptions(RATE_HZ))
+    np.testing.assert_allclose(recording.samples, [SAMPLES_G[:500]], atol=1e-5)
+
+
+def test_bare_samples_are_read_with_a_format(tmp_path):
+    counts = (np.c_[SAMPLES_G, -SAMPLES_G, SAMPLES_G] * 2049).astype(">i2")
+    counts.tofile(tmp_path / "a.dat")
+    options = SignalOptions(RATE_HZ, sensitivity=2049, sample_format="s16be", interleaved_channels=3)
+    np.testing.assert_allclose(readers.read(tmp_path / "a.dat", options).samples, counts.T / 2049, rtol=1e-6)
+    with pytest.raises(EdgebearError, match="no whole number of samples"):
+        readers.read(tmp_path / "a.dat", SignalOptions(RATE_HZ, sample_format="s16be", interleaved_channels=7))
+
+
+def test_a_tdms_scale_that_cannot_be_applied_gives_no_level_in_g(tmp_path):
+    scale = {"NI_Number_Of_Scales": 1, "NI_Scale[0]_Linear_Slope": 10.0, "NI_Scale[0]_Linear_Y_Intercept": 0.0}
+    with nptdms.TdmsWriter(tmp_path / "a.tdms") as writer:
+        for kind in ("Linear", "PieceWisePolynomial"):
+            properties = {"wf_increment": 1 / RATE_HZ, "unit_string": "g", "NI_Scale[0]_Scale_Type": kind}
+            writer.write_segment([nptdms.ChannelObject("Pump", f"acc {kind}", SAMPLES_G / 10, scale | properties)])
+    scaled, raw = readers.open_signals(tmp_path / "a.tdms")
+    np.testing.assert_allclose(scaled.whole().samples[0], SAMPLES_G, rtol=1e-5)
+    assert (scaled.in_g, raw.in_g) == (True, False)
+    assert "cannot be applied" in raw.notices[0]
+
+
+def test_a_spectrum_is_refused_as_one_in_each_format(tmp_path):
+    lines = np.abs(SAMPLES_G[:500])
+    scipy.io.savemat(tmp_path / "a.mat", {"f": np.arange(500) / 2, "x": lines})
+    with nptdms.TdmsWriter(tmp_path / "a.tdms") as writer:
+        properties = {"wf_increment": 0.01, "wf_xunit_string": "Hz", "unit_string": "g"}
+        writer.write_segment([nptdms.ChannelObject("Pump", "DE", lines, properties)])
+    write_uff(tmp_path / "a.uff", lines, RATE_HZ, "g2/Hz", function_type=9)
+    for name in ("a.mat", "a.tdms", "a.uff"):
+        with pytest.raises(EdgebearError, match="holds a spectrum, not a waveform"):
+            readers.read(tmp_path / name, SignalOptions(RATE_HZ))
+
+
+@pytest.mark.parametrize("count", [3, 40, 290])
+def test_a_capture_too_short_for_any_model_has_its_levels(cli, count):
+    WRITERS["a.csv"](Path("a.csv"), SAMPLES_G[:count], RATE_HZ, "g")
+    (verdict,) = cli("analyze", "a.csv", "--json").verdicts
+    assert verdict["status"] != "ok"
+    assert count < 40 or verdict["levels"]["rms_g"] == pytest.approx(SAMPLES_G[:count].std(), rel=1e-3)
 
 
 def test_integer_wav_gives_no_level_and_says_why(cli):

@@ -59,18 +59,18 @@ AS_PEOPLE_SAVE_IT = {
     "cut last row": CLEAN + "0.5000",
     "upper case": CLEAN.upper(),
     "exponents": "time (s),accel (g)\n" + "".join(f"{n / RATE_HZ:+.7E},{v:+.7E}\n" for n, v in enumerate(SAMPLES)),
-    "no heading": BODY,
+    "no heading": "Unit: g\n" + BODY,
     "row of units": "Time,Accel\ns,g\n" + BODY,
     "other columns": f"n,state,{HEADING},Temp (°C)\n"
     + "".join(f"{n},ok,{row},20.5\n" for n, row in enumerate(BODY.split())),
     "row numbers": f",{HEADING}\n" + "".join(f"{n},{row}\n" for n, row in enumerate(BODY.split())),
     "milliseconds": table_text(SAMPLES, RATE_HZ, "time_ms,accel_g", "{:.4f}", 1e3),
-    "whole milliseconds": table_text(SAMPLES, RATE_HZ, "millis,ax", "{:.0f}", 1e3),
+    "whole milliseconds": table_text(SAMPLES, RATE_HZ, "millis,ax_g", "{:.0f}", 1e3),
     "whole microseconds": table_text(SAMPLES, RATE_HZ, "t [µs],a [g]", "{:.0f}", 1e6),
     "four decimals": table_text(SAMPLES, RATE_HZ, time="{:.4f}"),
     "four digits": table_text(SAMPLES, RATE_HZ, time="{:.4g}"),
-    "unix seconds": table_text(SAMPLES, RATE_HZ, "timestamp,x", "{:.6f}", start=1.8e9),
-    "unix milliseconds": table_text(SAMPLES, RATE_HZ, "timestamp,x", "{:.0f}", 1e3, start=1.8e9),
+    "unix seconds": table_text(SAMPLES, RATE_HZ, "timestamp,x (g)", "{:.6f}", start=1.8e9),
+    "unix milliseconds": table_text(SAMPLES, RATE_HZ, "timestamp,x (g)", "{:.0f}", 1e3, start=1.8e9),
     "iso stamps": stamped("%Y-%m-%dT%H:%M:%S.%fZ"),
     "stamps with an offset": stamped("%Y-%m-%d %H:%M:%S.%f+01:00", digits=3),
     "day first": european(stamped("%d/%m/%Y %H:%M:%S.%f", digits=3)),
@@ -78,7 +78,38 @@ AS_PEOPLE_SAVE_IT = {
     "times of day": stamped("%H:%M:%S.%f"),
     "dates apart": "Date," + stamped("%d.%m.%Y,%H:%M:%S.%f"),
     "a stated rate": "Sample rate: 25.6 kHz\nUnit: g\n" + LONE,
-    "a lone column with decimal commas": "fs;25600\n" + LONE.replace(".", ","),
+    "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "utf-16 with no mark": CLEAN.encode("utf-16-le"),
+    "a label before the headings": ";Headers, " + CLEAN,
+    "a label and spaces": "# Columns: t x_g\n" + BODY.replace(",", " "),
+    "a sensor's name before the headings": "Pump 7," + CLEAN,
+    "no heading for the row numbers": HEADING + "".join(f"\n{n},{row}" for n, row in enumerate(BODY.split())),
+    "a labelled row of units": "Name,DE\nUnit,g\n" + BODY,
+    "an empty cell in the first row": CLEAN.replace("\n", "\n-0.00003906,\n", 1),
+    "no time in the first row": CLEAN.replace("\n", "\n,0.5\n", 1),
+    "units above the headings": "s,g\nTime,DE\n" + BODY,
+    "labelled headings and units": "Channel,Time,DE\nUnits,s,g\n" + BODY,
+    "a label and a column of notes": ";Headers,time,x (g),note\n" + BODY.replace("\n", ",,fine\n"),
+    "headings of several words": "Time  Accel X (g)\n" + BODY.replace(",", "  "),
+    "a column of keys": '"Header Size",15\n"TraceName","CH1"\n"VUnit","g"\n"HResolution",3.90625e-05\n"HUnit","s"\n'
+    + '"Time","10:00:00.5"\n'
+    + "".join(f",{value},\n" for value in LONE.split()),
+    "values under their keys": "unit:\ng\ndt:\n3.90625E-5\ndata:\n" + LONE,
+    "a colon before the milliseconds": stamped("%H:%M:%S:%f", digits=3),
+    "settings below": LONE + "\nSample rate,25600\nUnit,g\n",
+    "comments below": LONE + "# fs = 25600 Hz\n# values in g\n",
+    "settings on the right": BODY.replace("\n", ",,Pump,7\n", 1).replace("\n0.00007813", ",,Unit,g\n0.00007813"),
+    "settings as columns": "accel,sample_rate,unit\n" + LONE.replace("\n", ",25600,g\n", 1),
+    "settings in every row": "accel,sample_rate,unit\n" + LONE.replace("\n", ",25600,g\n"),
+    "a period under its key": "X,CH1,Start,Increment,\nSequence,g,0,3.90625e-05\n"
+    + "".join(f"{n},{value},\n" for n, value in enumerate(LONE.split())),
+    "a period in microseconds": "Sampling interval [µs]: 39.0625\nAcceleration in g\n" + LONE,
+    "a spaced rate": "Sampling frequency: 25 600 Hz; Unit: g\n" + LONE,
+    "one long row": "fs=25600, unit=g\n" + LONE.replace("\n", ","),
+    "one long row with a name": "fs=25600\nx (g);" + european(LONE).replace("\n", ";"),
+    "a clock as hhmmssmmm": "time,x (g)" + stamped("%H%M%S%f", digits=3).partition("(g)")[2],
+    "a clock as hhmmss.ffffff": stamped("%H%M%S.%f", datetime(2027, 1, 1, 10, 59, 59, 800_000)),
+    "a lone column with decimal commas": "fs;25600\nunit;g\n" + LONE.replace(".", ","),
 }
 
 
@@ -118,6 +149,10 @@ def test_text_as_people_save_it(signal_of, pieces, form):
         "t,Accel [m/s2] DE",
         "Y_Unit_Label,m/s^2\nX_Value,Accel",
         "Unit: m/s2\nt,a",
+        "t,a (m.s-2)",
+        "t,a [m*s^-2]",
+        "Vertical Units,CH1:m/s²\nt,a",
+        "All accelerations are in m/s².\nt,a",
         "t,a\n[s],[m/s2]",
     ],
 )
@@ -127,6 +162,44 @@ def test_a_unit_is_found_wherever_it_stands(signal_of, heading, encoding):
     np.testing.assert_allclose(recording.samples[0], SAMPLES / 9.80665, atol=1e-6)
 
 
+@pytest.mark.parametrize(("unit", "g"), [("µg", 1e-6), ("milli-g", 1e-3)])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_small_units_in_each_encoding(signal_of, unit, g, encoding):
+    recording = signal_of(f"t (s),a ({unit})\n{BODY}".encode(encoding)).whole()
+    np.testing.assert_allclose(recording.samples[0], SAMPLES * g, rtol=1e-5)
+
+
+@pytest.mark.parametrize("heading", ["t,accel (furlong/h^2)", "t,accel\ns,gee-gees", "Unit: gravs\nt,accel"])
+def test_a_unit_that_is_not_understood_is_said_to_be_so(signal_of, heading):
+    signal = signal_of(f"{heading}\n{BODY}")
+    assert (signal.in_g, signal.is_unitless) == (False, False)
+    assert "is not understood" in signal.notices[0]
+
+
+@pytest.mark.parametrize("other", ["g_x", "wx", "Mag X (G)", "Gravity x (m/s2)", "Angle X", "psd_x", "x (g2/Hz)"])
+def test_other_quantities_with_an_axis_are_not_judged(signal_of, other):
+    assert signal_of(f"t (s),a_x,{other}\n" + "".join(f"{row},0.25\n" for row in BODY.split())).channels == ("a_x",)
+
+
+LABVIEW_SEGMENT = (
+    "\t\nChannels\t2\nSamples\t6400\t6400\nY_Unit_Label\tNewtons\tm/s^2\nX_Dimension\tTime\tTime\n"
+    "Delta_X\t3.906250E-5\t3.906250E-5\n***End_of_Header***\nX_Value\tHammer\tResponse\tComment\n"
+)
+
+
+@pytest.mark.parametrize("has_times", [False, True])
+@pytest.mark.parametrize(("delimiter", "decimal"), [("\t", "."), ("\t", ","), (",", ".")])
+def test_labview_with_a_header_for_each_segment(signal_of, has_times, delimiter, decimal):
+    text = "LabVIEW Measurement\t\nWriter_Version\t2\n***End_of_Header***\t\n" + "".join(
+        LABVIEW_SEGMENT * (n % 6400 == 0) + f"{n / RATE_HZ:.6f}" * has_times + f"\t1.5\t{value:.6f}\n"
+        for n, value in enumerate(SAMPLES)
+    )
+    signal = signal_of(text.replace(".", decimal).replace("\t", delimiter))
+    assert (signal.channels, signal.rate_hz) == (("Response",), RATE_HZ)
+    assert has_times or "several segments" in signal.notices[0]
+    np.testing.assert_allclose(signal.whole().samples[0], SAMPLES / 9.80665, atol=1e-6)
+
+
 def test_every_acceleration_is_read_and_nothing_else(signal_of):
     heading = "Time (s),Accel X (g),Accel Y (m/s^2),Absolute acceleration (g),Gyro X,Velocity (mm/s),RPM\n"
     text = heading + "".join(f"{row},0.5,1.5,2.5,3.5,1480\n" for row in BODY.split())
@@ -134,10 +207,10 @@ def test_every_acceleration_is_read_and_nothing_else(signal_of):
     assert signal_of(text, channels=("accel y (m/s^2)",)).whole().samples[0, 0] == pytest.approx(0.5 / 9.80665)
 
 
-def test_a_channel_with_no_values_is_not_passed_over(signal_of):
+def test_a_column_with_no_values_is_left_out_and_named(signal_of):
     signal = signal_of(CLEAN.replace("(g)", "(g),accel y (g)"))
-    assert signal.channels == ("accel", "accel y")
-    assert "hole in accel y: line 2" in signal.notices[0]
+    assert signal.channels == ("accel",)
+    assert "no values in accel y" in signal.notices[0]
 
 
 @pytest.mark.parametrize("heading", ["accel (dm/s2)", "accel_ms", "accel (V)"])
@@ -172,11 +245,12 @@ def test_whole_numbers_are_counts(signal_of):
         (CLEAN + CLEAN, "Line 12,802 "),
         (CLEAN + BODY, "runs backwards at line 12,802"),
         (CLEAN + table_text(SAMPLES, 20_000, "", start=0.5), "rate changes near line 12,80"),
-        (CLEAN.encode("utf-16"), "not text in UTF-8"),
-        (LONE.replace("\n", ","), "each sample on a line of its own"),
+        (SAMPLES.tobytes(), "binary file of no known format. If it holds raw samples, give --format"),
+        ("Frequency (Hz),Amplitude (g)\n" + BODY, "holds a spectrum"),
+        ("t (s);x\n" + "".join(f"0,{n:04};11 {n:03}\n" for n in range(999)), "holds '11 000' in place of a number"),
         ("just\nwords\n", "no rows of numbers"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_what_is_ambiguous_or_broken_is_named_with_its_place(signal_of, pieces, text, cause):
     with pytest.raises(EdgebearError, match=cause):
