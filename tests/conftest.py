@@ -30,6 +30,16 @@ def program():
     return lambda name: shutil.which(name) or missing(f"the program {name}")
 
 
+@pytest.fixture(scope="module")
+def browser(program):
+    """It ends with its module, as Playwright's event loop would be in the way of tests that run their own."""
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"))
+
+
 @pytest.fixture(scope="session")
 def data():
     return Path(os.environ["EDGEBEAR_DATA"])
