@@ -52,6 +52,8 @@ def describe_offset(time_s: float) -> str:
         return f"{round(time_s, 2):g} s"
     minutes, seconds = divmod(round(time_s), 60)
     hours, minutes = divmod(minutes, 60)
+    if hours >= 48:
+        return f"{hours // 24:,} days" + f" {hours % 24} h" * bool(hours % 24)
     return " ".join(f"{count:,} {unit}" for count, unit in ((hours, "h"), (minutes, "min"), (seconds, "s")) if count)
 
 

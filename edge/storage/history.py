@@ -44,6 +44,7 @@ class _Track:
     """This is the severity of the last alarm that was listed, while that stands."""
     has_failed: bool
     faulty_s: float
+    counted_s: float = 0
     verdict: Verdict | None = None
     answered: Verdict | None = None
     """This is the last verdict as a command has since left it."""
@@ -71,7 +72,9 @@ class History:
 
     def add(self, key: Key, verdict: Verdict, state: ChannelState, recent: Excerpt | None, now_s: float) -> None:
         track = self._tracks.get(key) or self._resume(key)
-        covers_s = max(verdict.offset_s - track.verdict.offset_s, 1) if track.verdict else 1
+        # A silent sensor's offset stands still, while each of its verdicts is a second.
+        covers_s = max(verdict.offset_s - track.counted_s, 1) if track.verdict else 1
+        track.counted_s = max(verdict.offset_s, track.counted_s + 1) if track.verdict else verdict.offset_s
         track.verdict, track.answered = verdict, None
         is_new_alarm = verdict.status in ALARMS and verdict.status != track.severity
         if verdict.status not in ("stopped", "sensor_fault"):

@@ -15,7 +15,7 @@ from edgebear.outputs.charts.axes import Axis
 
 WIDTH, PLOT_PX, TOP_PX, BOTTOM_PX, ROW_PX = 1000, 140, 10, 22, 15
 COLUMNS, THINNEST_SHADE = 600, 4
-LETTER_WIDTH = 7.5 / 250 * WIDTH  # on the narrowest phone
+LETTER_PX, NARROWEST_PX, RIGHT_PX = 7.5, 240, 20
 # From quiet to loud, and ever lighter, so that it also prints in grey.
 PALETTE = np.array([(15, 10, 45), (75, 25, 115), (170, 50, 110), (240, 120, 60), (252, 240, 170)])
 SHADES = 63
@@ -37,7 +37,8 @@ class Chart:
         for value, label in across.ticks():
             x = self._x(value)
             self._path("axis", f"M{x:.1f} {self._bottom}v5")
-            self._text(label, min(x, WIDTH * 1.06 - len(label) * LETTER_WIDTH / 2), height - 4, "middle", "tick")
+            overhang_px = len(label) * LETTER_PX / 2 - (1 - x / WIDTH) * NARROWEST_PX - RIGHT_PX
+            self._text(label, x, height - 4, "middle", "tick", dx=-round(max(overhang_px, 0)))
 
     def html(self) -> str:
         return tostring(self._figure, "unicode", method="html")
@@ -111,7 +112,7 @@ class Chart:
         if self._across.low <= value <= self._across.high:
             x, y = self._x(value), TOP_PX + row * ROW_PX
             self._path(f"mark {kind}", f"M{x:.1f} {y - 7}V{self._bottom}")
-            if x - len(label) * LETTER_WIDTH >= self._labelled_to.get(row, -WIDTH):
+            if x - len(label) * LETTER_PX / NARROWEST_PX * WIDTH >= self._labelled_to.get(row, -WIDTH):
                 self._text(label, x, y + 4, "end", f"label {kind}", dx=-2)
                 self._labelled_to[row] = x
 

@@ -13,6 +13,7 @@ from edgebear.outputs.charts import of_signal, over_time
 from edgebear.outputs.charts.axes import Axis, number
 from edgebear.outputs.charts.drawing import COLUMNS, Chart
 from edgebear.outputs.charts.of_signal import Shown
+from edgebear.outputs.text_lines import describe_time
 from edgebear.recording import Excerpt
 from edgebear.runtime.result import Result
 from edgebear.storage.alarms import AlarmRecord
@@ -30,7 +31,8 @@ def of_trend(trend: Trend, span_s: float, now_s: float, every_s: float, zone: tz
     across, name = Axis.of_clock(first_s, now_s, zone), f"{datetime.fromtimestamp(now_s, zone):%Z}"
     ends_s = np.minimum(trend.starts_s + trend.step_s, now_s)
     timeline = over_time.Timeline(across, name, trend.starts_s, ends_s, trend.step_s + 1.5 * every_s, trend.states)
-    yield from over_time.trends(timeline, trend.means)
+    for chart in over_time.trends(timeline, trend.means):
+        yield chart.note(f"Each point is the mean of {describe_time(trend.step_s)}.")
     if trend.spectra:
         yield over_time.waterfall(timeline, trend.spectra)
 

@@ -17,7 +17,7 @@ from edgebear.errors import EdgebearError
 from edgebear.health.state_machine import CLIPPING
 from edgebear.outputs.dispatch import dispatched
 from edgebear.outputs.report.sketch import MOST_SPECTRA, SpectrogramSketch, WaveformSketch, are_usable
-from edgebear.outputs.text_lines import describe_offset, describe_time
+from edgebear.outputs.text_lines import describe_offset
 from edgebear.recording import Block, Excerpt
 from edgebear.runtime.framing import LOST
 from edgebear.runtime.result import Result
@@ -165,7 +165,7 @@ class ChannelAnalysis:
         if not self.is_series:
             return describe_offset(moment.start_s)
         date = self.started and f"{self.started + timedelta(seconds=moment.start_s):%Y-%m-%d %H:%M}"
-        return f"snapshot {moment.number:,} ({date or describe_time(moment.start_s)})"
+        return f"snapshot {moment.number:,} ({date or describe_offset(moment.start_s)})"
 
     def _untrusted_spans(self) -> list[str]:
         spans = []

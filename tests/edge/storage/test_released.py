@@ -12,6 +12,8 @@ from helpers import signal_of, statuses
 
 import edgebear
 from edgebear.storage.database import Database, RowKind
+from edgebear.storage.history import History
+from edgebear.storage.trends import DAY_S, unix_time_s
 
 RELEASED = Path(__file__).parents[2] / "support/released"
 OPTIONS = {"rpm": 1797, "bearing": 6205, "models": RELEASED / "pump-model"}
@@ -79,3 +81,15 @@ def test_an_own_bundle_opens_in_every_precision(precision):
     ]
     assert model.familiar(windows_g).all()
     assert model.bundle.is_users_own
+
+
+def test_its_history_fills_the_list_of_alarms_and_the_trends(state):
+    rows = [json.loads(text) for (text,) in old_rows(state, "SELECT verdict FROM history ORDER BY id")]
+    with closing(Database(state)) as database:
+        history = History(database)
+        trend = history.trend(("recordings", "1"), 366 * DAY_S, unix_time_s(rows[-1]["time"]))
+    (alarm,) = history.alarms.records.values()
+    assert (alarm.worst, alarm.since, alarm.cleared, alarm.acknowledged) == ("danger", rows[3]["time"], None, None)
+    assert alarm.waveform == rows[-1]["waveform"]
+    assert trend.means["rms_g"] == pytest.approx([np.mean([each["levels"]["rms_g"] for each in rows])])
+    assert (trend.states["danger"].all(), trend.states["stopped"].any()) == (True, False)

@@ -11,7 +11,12 @@ export async function ask(path, options) {
   throw new Error((await response.json().catch(() => ({}))).detail ?? `The answer was ${response.status}.`);
 }
 
-export const isSelected = (node) => !getSelection().isCollapsed && getSelection().containsNode(node, true);
+// Asking for the selection makes the browser lay the page out, so that is done only when it changes.
+let selection = null;
+document.addEventListener("selectionchange", () => {
+  selection = getSelection().isCollapsed ? null : getSelection().getRangeAt(0);
+});
+const isSelected = (node) => !!selection?.intersectsNode(node);
 
 export function setText(node, text = "") {
   if (node.textContent !== text) node.textContent = text;
