@@ -159,8 +159,10 @@ def prune(database: sqlite3.Connection, limit_bytes: float) -> None:
         for step_s, count in zip(steps_s, counts, strict=True):
             most_rows = int(limit_bytes * SHARES[table] / ROW_BYTES[table] * count / sum(counts))
             for distinct, kept in (("DISTINCT", count), ("", most_rows)):
-                oldest = f"SELECT {distinct} at_s FROM {table} WHERE step_s = ?1 ORDER BY at_s DESC LIMIT 1 OFFSET ?2"
-                database.execute(f"DELETE FROM {table} WHERE step_s = ?1 AND at_s <= ({oldest})", (step_s, kept))
+                # As a subquery, SQLite 3.40 gives a row for this even where the offset is past the end.
+                query = f"SELECT {distinct} at_s FROM {table} WHERE step_s = ? ORDER BY at_s DESC LIMIT 1 OFFSET ?"
+                for (at_s,) in database.execute(query, (step_s, kept)).fetchall():
+                    database.execute(f"DELETE FROM {table} WHERE step_s = ? AND at_s <= ?", (step_s, at_s))
 
 
 def measures(levels: Levels, rpm: float | None, limits: Limits | None) -> tuple[float | None, ...]:

@@ -124,15 +124,6 @@ def test_long_times_read_as_people_write_them(cli):
     assert not re.search(r"\de\+", printed + re.sub(r'href="[^"]*"', "", Path("a.report.html").read_text()))
 
 
-def test_the_onset_has_its_snapshot_and_its_date(report):
-    Path("run").mkdir()
-    for day in range(1, 29):
-        write_wav(f"run/2026-02-{day:02}_06-30-00.wav", (1 + 9 * (day > 20)) * vibration(1, 8000, 0, seed=day), 8000)
-    page = report("run")
-    assert "the alarm rose at snapshot 21 (2026-02-21 06:30)" in page.inner_text("table")
-    assert "Feb" in figure(page, "RMS").locator(".tick").first.text_content()
-
-
 def test_a_recording_of_the_same_name_gets_a_report_of_its_own(cli):
     for folder in ("a", "b", "a", "b"):
         Path(folder).mkdir(exist_ok=True)

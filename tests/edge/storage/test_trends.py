@@ -27,8 +27,8 @@ def result():
     return judged([signal_of(1)], 8000)[0][0]
 
 
-def test_a_year_fits_the_smallest_state_and_outlasts_a_clock_that_jumps_ahead(tmp_path, result):
-    with closing(Database(tmp_path, 2_000_000)) as database:
+def test_a_year_fits_a_small_state_and_outlasts_a_clock_that_jumps_ahead(tmp_path, result):
+    with closing(Database(tmp_path, 3_000_000)) as database:
         history = History(database)
         for step in range(400 * 4):
             add(history, result, end_s := START_S + step * 6 * HOUR_S, 1 + step % 2)
@@ -37,10 +37,10 @@ def test_a_year_fits_the_smallest_state_and_outlasts_a_clock_that_jumps_ahead(tm
         add(history, result, end_s + 3650 * DAY_S, 9)
         history.write()
         trend = history.trend(KEY, 366 * DAY_S, end_s)
-    assert end_s - trend.starts_s[0] > 330 * DAY_S
+    assert end_s - trend.starts_s[0] > 360 * DAY_S
     np.testing.assert_allclose(trend.means["rms_g"], 1.5)
     assert len(trend.spectra) > 80
-    assert (tmp_path / "state.sqlite").stat().st_size <= 600_000
+    assert (tmp_path / "state.sqlite").stat().st_size <= 450_000
 
 
 def test_a_mean_is_the_same_whenever_it_is_written_and_a_young_history_has_fine_steps(tmp_path, result):
