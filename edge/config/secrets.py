@@ -7,6 +7,7 @@ from edgebear.config.addresses import Address
 from edgebear.errors import EdgebearError
 
 TOKEN, NOTIFY = "EDGEBEAR_TOKEN", "EDGEBEAR_NOTIFY"
+SERVICE_NOTIFY = "EDGEBEAR_SERVICE_NOTIFY"  # which `edgebear service` writes, so that it replaces none of the user's
 SHORTEST_TOKEN = 12
 
 
@@ -29,4 +30,4 @@ def token_for(address: Address) -> str | None:
 
 def notify_urls(given: list[str] | None) -> list[str]:
     """Returns the URLs that were given, and those of the environment, where white space separates them."""
-    return [*(given or ()), *(secret(NOTIFY) or "").split()]
+    return [*(given or ()), *(url for name in (NOTIFY, SERVICE_NOTIFY) for url in (secret(name) or "").split())]

@@ -16,7 +16,8 @@ from edgebear.recording import Excerpt
 from edgebear.verdict import Levels, Limits, Verdict
 
 HOUR_S, DAY_S = 3600, 86_400
-MEASURES = ("rms_g", "velocity_mm_s", "rpm", "kurtosis", "headroom_db", "warning_rms_g", "danger_rms_g")
+LIMITS = ("warning_rms_g", "danger_rms_g")
+MEASURES = ("rms_g", "velocity_mm_s", "rpm", "kurtosis", "headroom_db", *LIMITS)
 STATES = ("warning", "danger", "sensor_fault", "stopped")
 TOTALS = (*MEASURES, *(f"{name}_count" for name in MEASURES), *STATES)
 TOTAL_COLUMNS = ", ".join(f"{name} NUMERIC" for name in TOTALS)
@@ -74,8 +75,8 @@ class TrendBuffer:
         totals = self._totals.setdefault(_place(finest.step_s, at_s, key), [0] * len(TOTALS))
         is_running = verdict.status not in ("stopped", "sensor_fault")
         rpm = verdict.speed.rpm if verdict.speed else None
-        for index, value in enumerate(measures(verdict.levels, rpm, verdict.limits) if is_running else ()):
-            if value is not None:
+        for index, value in enumerate(measures(verdict.levels, rpm, verdict.limits)):
+            if value is not None and (is_running or MEASURES[index] in LIMITS):
                 totals[index] += value
                 totals[len(MEASURES) + index] += 1
         for state in (verdict.alarm and verdict.alarm.severity, None if is_running else verdict.status):

@@ -13,7 +13,7 @@ from urllib.parse import quote
 from edgebear.config import plant_file
 from edgebear.config.addresses import Address, Broker
 from edgebear.config.plant import Plant, Sensor
-from edgebear.config.secrets import NOTIFY, TOKEN
+from edgebear.config.secrets import SERVICE_NOTIFY, TOKEN
 from edgebear.errors import EdgebearError
 from edgebear.system import devices
 from edgebear.system.stable_names import stable_name
@@ -90,7 +90,7 @@ def files(plant: Plant, user: str | None) -> dict[str, str]:
         PLANT: plant_file.to_toml(replace(plant, notify=None)),
         RULES: rules,
         UNIT: _unit(plant, user or _present_user()),
-        **({URLS: f'{NOTIFY}="{urls}"\n'} if urls else {}),
+        **({URLS: f'{SERVICE_NOTIFY}="{urls}"\n'} if urls else {}),
     }
 
 

@@ -83,6 +83,19 @@ def test_an_outage_and_a_restart_lose_none_and_repeat_none(hook, tmp_path, caplo
     assert SECRET.encode() not in (tmp_path / "state.sqlite").read_bytes()
 
 
+def test_a_full_disk_holds_no_message_up(hook, tmp_path):
+    with BenchPlant(["pump"], tmp_path) as plant:
+        plant.output(Notifications, [hook.url])
+        plant.bring("pump", "ok")
+        database = plant.loop.pipeline.database
+        database.read(lambda connection: connection.execute("PRAGMA query_only = ON"))
+        plant.bring("pump", "warning", "ok")
+        assert (len(hook.titles(2)), bool(plant.view.storage_trouble)) == (2, True)
+        database.read(lambda connection: connection.execute("PRAGMA query_only = OFF"))
+        plant.loop.store()
+    assert hook.titles() == ["pump: warning", "pump: the alarm has cleared"]
+
+
 def test_an_alarm_that_comes_and_goes_floods_nobody_and_its_end_outlasts_a_restart(hook, tmp_path, monkeypatch):
     with BenchPlant(["pump"], tmp_path) as plant:
         plant.output(Notifications, [hook.url])
@@ -161,7 +174,7 @@ def test_a_bad_url_is_refused_and_not_repeated(cli, command):
 def test_a_service_keeps_its_urls_in_a_file_that_only_root_reads(cli):
     finished = cli("service", "--device", "sim", "--notify", f'json://127.0.0.1/{SECRET}?a=b "$c', "--modbus", 502)
     (path,) = [each for each in Path("edgebear-service").iterdir() if SECRET in each.read_text()]
-    assert path.read_text() == f'EDGEBEAR_NOTIFY="json://127.0.0.1/{SECRET}?a=b%20%22%24c"\n'
+    assert path.read_text() == f'EDGEBEAR_SERVICE_NOTIFY="json://127.0.0.1/{SECRET}?a=b%20%22%24c"\n'
     assert (path.stat().st_mode & 0o777, SECRET in finished.out, "-Dm600" in finished.out) == (0o600, False, True)
     unit = Path("edgebear-service/edgebear.service").read_text()
     assert all(each in unit for each in (f"=/etc/edgebear/{path.name}\n", "AmbientCapabilities=CAP_NET_BIND_SERVICE"))

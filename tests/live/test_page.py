@@ -94,6 +94,9 @@ def test_trends_keep_true_local_time_through_three_days_off_and_limits_outlast_a
         page = visit.open()
         rms = page.locator("figure").first
         expect(rms.locator("text.label")).to_have_text(["warning", "danger"])
+        page.select_option("#span", "hour")
+        expect(rms).to_contain_text("the mean of 10 s")
+        expect(rms.locator("text.label")).to_have_text(["warning", "danger"])
         page.select_option("#span", "week")
         expect(rms.locator(".tick").first).to_have_text(re.compile(r"\d+ \w{3}"))
         expect(rms.locator("figcaption")).to_contain_text("(IST)")

@@ -11,7 +11,8 @@ LEGIBILITY = """() => {
     ? behind(node.parentElement) : getComputedStyle(node).backgroundColor;
   const hasText = (node) => [...node.childNodes].some((each) => each.nodeType === 3 && each.data.trim());
   const sizes = [], contrasts = [], overlaps = [];
-  for (const node of [...document.body.querySelectorAll("*")].filter((each) => hasText(each) && each.checkVisibility())) {
+  for (const node of document.body.querySelectorAll("*")) {
+    if (!hasText(node) || !node.checkVisibility()) continue;
     const style = getComputedStyle(node), isDrawn = node instanceof SVGElement;
     const ratio = light(isDrawn ? style.fill : style.color) / light(behind(node));
     sizes.push(parseFloat(style.fontSize) * (isDrawn ? node.getScreenCTM().a : 1));

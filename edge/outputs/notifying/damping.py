@@ -55,4 +55,4 @@ class Damper:
             if told.held and abs(now_s - unix_time_s(told.held["time"])) >= QUIET_S:
                 released.append(told.held)
                 told.level, told.eased_at_s, told.held = 0, unix_time_s(told.held["time"]) + QUIET_S, None
-        return sorted(released, key=lambda row: row["id"])
+        return sorted(released, key=lambda row: row["id"] or 0)

@@ -32,6 +32,7 @@ class Message:
     body: str
     kind: str
     last_id: int
+    """It is 0 if its events have not been stored."""
 
 
 def compose(rows: Sequence[Row]) -> list[Message]:
@@ -51,7 +52,9 @@ def _message(title: str, lines: list[str], rows: Sequence[Row]) -> Message:
     kind = max(map(_kind, rows), key=KINDS.index)
     # A title becomes a header of an e-mail, so it must be one line.
     title = " ".join(title.split())
-    return Message(title, f"{body}\nSent by edgebear on {socket.gethostname()}.", kind, max(row["id"] for row in rows))
+    return Message(
+        title, f"{body}\nSent by edgebear on {socket.gethostname()}.", kind, max(row["id"] or 0 for row in rows)
+    )
 
 
 def _title(row: Row) -> str:

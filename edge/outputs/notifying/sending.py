@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import math
 import sys
 import threading
 import time
@@ -66,6 +67,7 @@ class Destination:
         self._reader = f"notify {hashlib.sha256(url.encode(errors='surrogateescape')).hexdigest()[:8]}"
         self._reader_of_held = f"{self._reader} held"
         self._is_failing, self.closing = False, threading.Event()
+        self._read_early: set[tuple[str, ...]] = set()
         self._read_id = self._resume()
         self.thread = threading.Thread(target=self._run, name="notify", daemon=True)
         self.thread.start()
@@ -91,16 +93,26 @@ class Destination:
         while True:
             is_last_turn = self.closing.wait(TURN_S)
             with suppress(EdgebearError):  # the state's disk may fail for a while
-                rows = self._view.events_after(self._read_id, EVENTS_AT_ONCE)
-                news = [row for row in rows if self._damper.is_news(row)]
-                self._read_id = rows[-1]["id"] if rows else self._read_id
+                news = [row for row in self._unread() if self._damper.is_news(row)]
                 released_id = self._view.place_of(self._reader_of_held) or 0
-                lasting = [row for row in self._damper.release(time.time()) if row["id"] > released_id]
+                lasting = [row for row in self._damper.release(time.time()) if (row["id"] or math.inf) > released_id]
                 if not self._tell(news, self._reader) or not self._tell(lasting, self._reader_of_held):
                     return
                 self._view.mark_read(self._reader, self._read_id)
             if is_last_turn:
                 return
+
+    def _unread(self) -> list[Row]:
+        """Events that a failing disk holds up are read at once, and passed over when they have been stored."""
+        rows = self._view.events_after(self._read_id, EVENTS_AT_ONCE)
+        waiting = (
+            self._view.history(None, None, RowKind.EVENT, None, EVENTS_AT_ONCE) if self._view.storage_trouble else []
+        )
+        self._read_id = rows[-1]["id"] if rows else self._read_id
+        unstored = [row for row in waiting[::-1] if row["id"] is None]
+        unread = [row for row in rows + unstored if _identity(row) not in self._read_early]
+        self._read_early.update(map(_identity, unstored))
+        return unread
 
     def _tell(self, rows: list[Row], reader: str) -> bool:
         """Tries until all is sent. Returns False if edgebear stops first."""
@@ -110,7 +122,8 @@ class Destination:
                 if self.closing.wait(wait_s):
                     return False
                 wait_s = min(2 * wait_s, LONGEST_RETRY_S)
-            self._mark(reader, message.last_id)
+            if message.last_id:
+                self._mark(reader, message.last_id)
         return True
 
     def _send(self, message: Message) -> bool:
@@ -125,3 +138,7 @@ class Destination:
         self._view.mark_read(reader, row_id)
         with suppress(EdgebearError):  # the next write stores it
             self._view.store_places()
+
+
+def _identity(row: Row) -> tuple[str, ...]:
+    return row["sensor"], row["channel"], row["event"], row["time"]
