@@ -57,7 +57,9 @@ def identify(file: InputFile, options: SignalOptions) -> Format:
         kind = _SIGNED[(signed.lastindex or 0) - 1]
         return EXCEL if kind is ZIP and _module("packed").is_workbook(file) else kind
     by_suffix = FORMATS.get("." + file.name.rpartition(".")[2].lower())
-    if file.encoding and not file.head.startswith(b"%PDF"):
+    # UTF-16 with no byte-order mark is also what small counts look like.
+    may_be_raw = options.sample_format and file.encoding in ("utf_16_le", "utf_16_be")
+    if file.encoding and not may_be_raw and not file.head.startswith(b"%PDF"):
         return UFF if by_suffix is UFF else TEXT
     if options.sample_format:
         return RAW

@@ -3,6 +3,7 @@
 import gzip
 import os
 import zipfile
+import zlib
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import PurePosixPath
@@ -15,17 +16,14 @@ from edgebear.readers.file import InputFile
 from edgebear.readers.folders import NOT_RECORDINGS
 from edgebear.readers.table import FEWEST_SAMPLES, Table
 
-COPIED_BYTES = 1 << 20
+COPIED_BYTES, JUDGED_BYTES = 1 << 20, 1 << 14
+GZIP_WINDOW = 16 + zlib.MAX_WBITS
 MOST_PARTS = 24
 
 
 def read(file: InputFile, options: SignalOptions) -> list[Table]:
     if not file.head.startswith(b"PK"):
-        with file.path.open("rb") as stream:  # it ends with its unpacked size, less any multiple of 4 GiB
-            stream.seek(-4, os.SEEK_END)
-            stated_bytes = int.from_bytes(stream.read(), "little")
-        if stated_bytes <= 1032 * file.size_bytes:  # deflate packs no better, so a larger one is of a cut-off file
-            _require_whole_and_small(file, stated_bytes)
+        formats.require_within_limit(file, formats.GZIP, _stated_bytes(file), is_unpacked=True)
         return _unpacked(file, file.name, formats.GZIP, partial(gzip.open, file.path, "rb"), options)
     with zipfile.ZipFile(file.path) as archive:
         members = [
@@ -80,11 +78,14 @@ def _has_vibration(table: Table) -> bool:
     return table.rows >= FEWEST_SAMPLES and any(column.role in ("signal", "unknown") for column in table.columns)
 
 
-def _require_whole_and_small(file: InputFile, stated_bytes: int) -> None:
-    try:
-        formats.require_within_limit(file, formats.GZIP, stated_bytes, is_unpacked=True)
-    except EdgebearError as error:  # the last bytes of a cut-off file are any number
-        raise EdgebearError(f"{error} If that fails, it is cut off.") from error
+def _stated_bytes(file: InputFile) -> int:
+    """A gzip file ends with its unpacked size. A cut-off one ends with a number that its start belies."""
+    with file.path.open("rb") as stream:
+        stream.seek(-4, os.SEEK_END)
+        stated = int.from_bytes(stream.read(), "little")
+    start = file.head[:JUDGED_BYTES]
+    likely = len(zlib.decompressobj(GZIP_WINDOW).decompress(start)) / len(start) * file.size_bytes
+    return stated if stated < 2 * likely else 0
 
 
 def _unpacked(

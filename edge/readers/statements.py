@@ -1,6 +1,7 @@
 """What a file says in words about its samples, such as `Sample rate: 25.6 kHz` or `Vertical Units,V`."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -27,6 +28,7 @@ _NUMERIC = re.compile(
     rf"(?<![a-z])(?:(?P<rate>{_RATE_KEY})|{_PERIOD_KEY})(?:[ _]*(?:in )?[(\[]?(?P<before>{_MEASURE})[)\]]?)?"
     rf"{_BETWEEN}+(?:ch\d+: ?)?\+?"
     rf"(?P<number>(?:\d{{1,3}}(?:[ ']\d{{3}}\b)+|\d+)(?:\.\d*|,\d+(?![.,]?\d))?(?:e[-+]?\d+)?)"
+    r"(?!\.?\d| ?(?:m?g|m?v|dps|%|bits?)(?![a-z]))"  # FS is also a sensor's full scale
     rf"(?P<groups>,\d{{3}}\b)?(?:{_BETWEEN}*[(\[]?(?P<after>{_MEASURE})(?![a-z]))?"
 )
 _OF_SAMPLES = r"acc\w*|vib\w*|amplitudes?|values?|data|samples|signal"
@@ -40,6 +42,7 @@ _UNIT_IN_PROSE = re.compile(
     r"|(?<![\d/(])(?<!\d )\b([cm]?m/s[^\s,;\"\])]*)",
     re.IGNORECASE,
 )
+_NO_ACCELERATION = re.compile(r"m?v|counts|lsb|(?:mm|in)/s")
 _SPECTRUM = re.compile(r"^\W*(?:x|horizontal|h)[ _]?(?:units?|dimension|name)\w*\W+(?:k?hz|frequency)\b", re.IGNORECASE)
 _SOURCE = re.compile(r"\W*(?:source|(?:channel|trace) ?name)\s*[:=,;\t]\W*([^,;\t\"]+)\W*", re.IGNORECASE)
 
@@ -81,18 +84,25 @@ class Statements:
 
 def read(lines: Iterable[str]) -> Statements:
     """Rates or units that contradict one another state nothing."""
-    rates_hz, keyed, in_prose, source, is_spectrum = list[float](), [], [], None, False
+    rates_hz: dict[tuple[bool, bool], list[float]] = defaultdict(list)
+    keyed, in_prose, source, is_spectrum = [], [], None, False
     for line in (naming.plain(each[:LONGEST_STATEMENT].replace("\t", ";")) for each in lines):
-        rates_hz += filter(None, map(_rate_hz, _NUMERIC.finditer(line.lower())))
+        for match in _NUMERIC.finditer(line.lower()):
+            if stated_hz := _rate_hz(match):  # `fs` comes before `tacho fs`, and before a period
+                rates_hz[bool(line[: match.start()].rstrip()[-1:].isalpha()), not match["rate"]].append(stated_hz)
         if named := _SOURCE.fullmatch(line):
             source = named[1].strip()
         is_spectrum |= bool(_SPECTRUM.match(line))
         if (key := _UNIT_KEY.search(line)) and (values := _listed_units(key["values"])):
             keyed.append(values)
         elif not re.search(r"range|sensitivity|scale|gravity", line, re.IGNORECASE):
-            mentioned = ((match[1] or match[2]).rstrip(".:") for match in _UNIT_IN_PROSE.finditer(line))
-            in_prose += [(each,) for each in mentioned if units.g_per(each) or units.is_of_a_sensor(each)]
-    rate_hz = rates_hz[0] if rates_hz and all(rates_agree(each, rates_hz[0]) for each in rates_hz) else None
+            for match in _UNIT_IN_PROSE.finditer(line):
+                unit = (match[1] or match[2]).rstrip(".:")
+                in_prose += [(unit,)] * bool(
+                    units.g_per(unit) or _NO_ACCELERATION.fullmatch(units.spelling(match[1] or ""))
+                )
+    best_hz = rates_hz[min(rates_hz)] if rates_hz else []
+    rate_hz = best_hz[0] if best_hz and all(rates_agree(each, best_hz[0]) for each in best_hz) else None
     found = [each for each in keyed if any(map(units.is_unit, each))] or in_prose or keyed
     return Statements(rate_hz, tuple(unit for each in found for unit in each), source, is_spectrum)
 

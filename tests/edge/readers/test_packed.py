@@ -66,7 +66,7 @@ def test_nothing_that_was_unpacked_is_left_behind(tmp_path, monkeypatch):
 def test_a_file_that_states_too_large_a_content_is_refused_unread(tmp_path, monkeypatch, name):
     path, huge = tmp_path / name, (2_000_000_000).to_bytes(4, "little")
     if name == "a.gz":
-        path.write_bytes(gzip.compress(bytes(2_000_000), 0)[:-4] + huge)
+        path.write_bytes((gzip.compress(bytes(20_000_000)) * 100)[:-4] + huge)
     elif name == "a.flac":
         soundfile.write(path, SAMPLES, RATE_HZ)
         content = bytearray(path.read_bytes())
@@ -81,6 +81,12 @@ def test_a_file_that_states_too_large_a_content_is_refused_unread(tmp_path, monk
         path.write_bytes(content[:at] + huge + content[at + 4 :])
     with pytest.raises(EdgebearError, match="unpacks to over the limit"):
         readers.open_signals(path)
+
+
+def test_a_cut_off_gzip_file_is_not_said_to_be_too_large(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(TEXT.encode() * 200, 0)[:-99] + b"\x7f" * 4)
+    with pytest.raises(EdgebearError, match="cut off or no gzip file"):
+        readers.open_signals(tmp_path / "a.gz")
 
 
 def test_parquet_with_too_many_values_is_refused(tmp_path, monkeypatch):
