@@ -143,8 +143,8 @@ def _delimiter_and_kinds(sample: Sequence[str], lines: Sequence[str]) -> tuple[s
         return "\t", NUMBER
     if sample and not any(NUMBER in kinds and TEXT not in kinds for kinds in present.values()):
         present |= {"\t": _usual_kinds(sample, "\t")}
-    if TEXT in present.get(" ", "") and any(NUMBER in present.get(each, "") for each in "\t;|"):
-        del present[" "]  # its spaces are within the cells
+    if any(NUMBER in present[each] for each in "\t;|" if each in text):  # then spaces and commas may be within cells
+        present = {each: kinds for each, kinds in present.items() if each not in ", " or TEXT not in kinds}
     numeric = [pair for pair in present.items() if NUMBER in pair[1]]
     return min(numeric, key=lambda pair: pair[1].count(TEXT), default=None)
 

@@ -247,7 +247,7 @@ def test_whole_numbers_are_counts(signal_of):
         (CLEAN + table_text(SAMPLES, 20_000, "", start=0.5), "rate changes near line 12,80"),
         (SAMPLES.tobytes(), "binary file of no known format. If it holds raw samples, give --format"),
         ("Frequency (Hz),Amplitude (g)\n" + BODY, "holds a spectrum"),
-        ("t (s);x\n" + "".join(f"0,{n:04};11 {n:03}\n" for n in range(999)), "holds '11 000' in place of a number"),
+        ("t;x;y\n" + "".join(f"0,{n:04};11 {n:03};2 000\n" for n in range(999)), "holds '11 000' in place of a number"),
         ("just\nwords\n", "no rows of numbers"),
     ],
     ids=range(20),
