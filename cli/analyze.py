@@ -31,14 +31,13 @@ def analyze(
     if out and (out.suffix.lower() not in (".html", ".htm") or out.is_dir()):
         raise EdgebearError(f"--out is {out}. Name an .html file.")
     result = analysis.analyze(replace(plant, sensor=[replace(plant.sensor[0], device=str(path))]))
-    for channel in result.channels:
-        verdict = channel.verdict
-        lines = [f"{verdict.sensor} {verdict.channel}: {verdict.status}. {wording.summary(channel)}"]
-        lines += [
-            f"  {name + ':':13} {text}"
-            for name, text in [("What to do", wording.action(channel)), *wording.facts(channel)]
-        ]
-        print(verdict.to_json() if json else "\n".join(lines))
     out = out or page.free_path(result)
-    write_atomically(out, page.render(result).encode(errors="replace"))
+    try:
+        for channel in result.channels:
+            verdict, rows = channel.verdict, [("What to do", wording.action(channel)), *wording.facts(channel)]
+            lines = [f"{verdict.sensor} {verdict.channel}: {verdict.status}. {wording.summary(channel)}"]
+            lines += [f"  {name + ':':13} {text}" for name, text in rows]
+            print(verdict.to_json() if json else "\n".join(lines))
+    finally:  # a reader such as `head` may have left
+        write_atomically(out, page.render(result).encode(errors="replace"))
     log.info("Wrote %s.", out)

@@ -131,3 +131,12 @@ def test_a_recording_of_the_same_name_gets_a_report_of_its_own(cli):
         said = cli("analyze", f"{folder}/pump.npy", "--rate", 8000).err
         assert f"Wrote pump{'-2' * (folder == 'b')}.report.html" in said
     assert len(list(Path().glob("*.html"))) == 2
+
+
+def test_the_onset_has_its_snapshot_and_its_date(report):
+    Path("run").mkdir()
+    for day in range(1, 29):
+        write_wav(f"run/2026-02-{day:02}_06-30-00.wav", (1 + 9 * (day > 20)) * vibration(1, 8000, 0, seed=day), 8000)
+    page = report("run")
+    assert "the alarm rose at snapshot 21 (2026-02-21 06:30)" in page.inner_text("table")
+    assert "Feb" in figure(page, "RMS").locator(".tick").first.text_content()

@@ -15,10 +15,10 @@ from live import eventually, free_port
 from playwright.sync_api import expect
 
 from edgebear.outputs.http.server import Server
+from edgebear.storage.trends import DAY_S, HOUR_S, TIERS
 
 NAME = '<img src=x onerror="document.title=1">/pump #7'
 ZONE = "Asia/Kolkata"
-HOUR_S, DAY_S = 3600, 86_400
 
 
 class Visit(ExitStack):
@@ -214,3 +214,29 @@ def test_the_crew_answers_with_umlauts_in_its_login_and_another_site_cannot(brow
             expect(visit.statuses()).to_have_text(status)
         expect(page.locator("#alarms .status").first).to_have_text("danger, reset")
         assert eventually(lambda: visit.plant.feed("pump", "danger")).status == "learning"
+
+
+def test_a_hundred_channels_with_a_year_of_trends(browser, tmp_path):
+    """With -s, this prints the times that the manual gives."""
+    names, tier, now_s = [f"pump{number}" for number in range(100)], TIERS[-1], int(time.time())
+    steps = range(now_s // tier.step_s * tier.step_s - tier.span_s, now_s - tier.step_s, tier.step_s)
+    totals = [0.1, 2, 1797, 3, 5, 0.2, 0.3, *[1] * 7, *[0] * 4]
+    rows = ((tier.step_s, at_s, name, "x", *totals) for at_s in steps for name in names)
+    waiting = """count => new Promise((done) => {
+      const look = () => document.querySelectorAll(".name, figure").length < count ? requestAnimationFrame(look)
+        : requestAnimationFrame(() => done(performance.now() - (window.openedAt ?? 0)));
+      look();
+    })"""
+    with Visit(browser, names, tmp_path) as visit:
+        database = visit.plant.loop.pipeline.database
+        database.commit({}, write_more=lambda it: it.executemany(f"INSERT INTO trends VALUES (?{', ?' * 21})", rows))
+        for name in names:
+            visit.plant.feed(name, "ok")
+        page = visit.page
+        page.goto(visit.url, wait_until="commit")
+        print(f"page {page.evaluate(waiting, 100):.0f} ms")
+        page.select_option("#span", "year")
+        page.evaluate("window.openedAt = performance.now(); document.querySelector('details').open = true")
+        print(f"year {page.evaluate(waiting, 101):.0f} ms")
+        (curve,) = drawn(page.locator("figure").first)["curve"]
+        assert (len(curve) > 500, curve[0][0] < 0.01, curve[-1][0] > 0.99) == (True, True, True)

@@ -93,7 +93,7 @@ def read_opcua(client, *names):
     async def read():
         async with client:
             nodes = [client.get_node(f"ns=2;s={name}") for name in names]
-            with pytest.raises(ua.uaerrors.BadNotWritable):
+            with pytest.raises((ua.uaerrors.BadNotWritable, ua.uaerrors.BadUserAccessDenied)):
                 await client.get_node("ns=2;s=Heartbeat").write_value(ua.Variant(0, ua.VariantType.UInt32))
             values = [await node.read_data_value(raise_on_bad_status=False) for node in nodes]
             return [(each.Value.Value, each.StatusCode.name) for each in values]

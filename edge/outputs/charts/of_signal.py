@@ -134,11 +134,11 @@ def envelope(shown: Shown, bearings: Sequence[MountedBearing]) -> Iterator[Chart
         is_found = found and found.kind == part and not index
         for harmonic in range(1, max(SHOWN_HARMONICS, round(max(listed_hz) / mark_hz) if is_found else 0) + 1):
             chart.upright(harmonic * mark_hz, f"{harmonic * multiple}{TIMES}" if harmonic > 1 else name, row, part)
-        names.append(f"{name} is the {part.replace('_', ' ')}, at {number(mark_hz)} Hz.")
+        names.insert(0, f"{name} is the {part.replace('_', ' ')}, at {number(mark_hz)} Hz.")
     names += [f"{'ABC'[index]} is {each.name}." for index, each in enumerate(marked) if marks and len(marked) > 1]
     _ring(chart, listed_hz, frequencies_hz, percent)
     rings = ["Rings mark the evidence."] * bool(listed_hz)
-    yield chart.curve(frequencies_hz, percent).note(" ".join([shown.covers, *names[::-1], *rings]))
+    yield chart.curve(frequencies_hz, percent).note(" ".join([shown.covers, *names, *rings]))
 
 
 def _tones(finding: Finding) -> list[Tone]:

@@ -78,7 +78,7 @@ def facts(channel: ChannelAnalysis) -> list[tuple[str, str]]:
         ("Signal", f"{extent} at {number(channel.rate_hz, 5)} Hz{', simulated' * verdict.simulated}"),
         ("Speed", speed and f"{number(speed.rpm)} rpm, {speed.source}"),
         ("Bearing", "; ".join(each.name for each in machine.bearings)),
-        ("Onset", onset and f"the alarm rose at {channel.when(onset)}"),
+        ("Onset", onset and f"the alarm {'rose at' if onset.number > 1 else 'stands from'} {channel.when(onset)}"),
         ("Untrusted", faulty and f"{faulty:,} of {count:,} readings"),
         *(("Reason", reason) for reason in reasons),
         ("Last levels" if channel.is_series else "Levels", describe_levels(verdict.levels) + is_low * CLIPPED_LEVELS),
