@@ -139,6 +139,7 @@ class TrendBuffer:
         waiting = [(place, [each]) for place, each in self._spectra.items() if (place[0], *place[2:]) == (step_s, *key)]
         spectra = sorted(dict(rows("spectra", step_s, "outline", waiting)).items())
         states = {name: totals[name] > 0 for name in STATES}
+        states["warning"] &= ~states["danger"]
         return Trend(
             tier.step_s,
             starts_s,

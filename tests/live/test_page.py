@@ -98,17 +98,16 @@ def test_trends_keep_true_local_time_through_three_days_off_and_limits_outlast_a
         expect(rms).to_contain_text("the mean of 10 s")
         expect(rms.locator("text.label")).to_have_text(["warning", "danger"])
         page.select_option("#span", "week")
-        expect(rms.locator(".tick").first).to_have_text(re.compile(r"\d+ \w{3}"))
+        expect(rms).to_contain_text("the mean of 60 min")
         expect(rms.locator("figcaption")).to_contain_text("(IST)")
         figure = drawn(rms)
         (first, last), (again, end) = ((piece[0][0], piece[-1][0]) for piece in figure["curve"])
         assert [first, last, again, end] == pytest.approx([0, 0.2, 0.8, 1], abs=0.02)
         assert figure["shade warning"][0][0][0] == pytest.approx(0.9, abs=0.015)
         assert figure["mark danger"][0][-1][0] == 1
-        # The last tick is the last local midnight, or the one before it.
         tick, now = rms.locator(".tick").last, datetime.now(ZoneInfo(ZONE))
-        midnight = datetime.strptime(tick.text_content() + " 2000", "%d %b %Y")
-        ago_s = (now.replace(year=2000, tzinfo=None) - midnight).total_seconds() % (366 * DAY_S)
+        day = next(days for days in range(4) if local(days * DAY_S, "%-d %b") == tick.text_content())
+        ago_s = day * DAY_S + (now - now.replace(hour=0, minute=0, second=0)).total_seconds()
         assert float(tick.get_attribute("x")[:-1]) == pytest.approx(100 * (1 - ago_s / (5 * DAY_S)), abs=3)
 
         visit.plant.feed("pump", "ok", ago_s=360 * DAY_S)
@@ -124,10 +123,10 @@ def test_a_standing_alarm_keeps_its_rank_through_a_stop_an_ended_source_and_a_ki
         plant.bring("ended", "ok", ago_s=300)
         plant.sources["ended"].is_over = True
         plant.bring("snapshots", "ok")
-        plant.feed("snapshots", "ok", ago_s=25, snapshot_covers_s=30)
         plant.bring("late", "ok", "danger", ago_s=300)
         plant.bring("stopped", "ok", "danger", "stopped")
         plant.bring("live", "ok", "danger")
+        plant.feed("snapshots", "ok", ago_s=15, snapshot_covers_s=30)
         page, heard = visit.open(), r", last heard (.* )?\d\d:\d\d"
         shown = ["danger, stopped", "danger", f"danger{heard}", f"ok{heard}", "ok", "ok"]
         expect(visit.statuses()).to_have_text([re.compile(f"^{each}$") for each in shown])

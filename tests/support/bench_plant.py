@@ -64,8 +64,8 @@ class BenchPlant(ExitStack):
         with self._lock:
             work = self.sensors[name].take(block)
             results = self.loop.pipeline.process(work, utc.replace("+00:00", "Z"), time.monotonic(), True)
-            for result in results:
-                self.loop.latest[name, result.verdict.channel] = result, time.monotonic() - ago_s
+            for result in results:  # one that is not meant to be old stays fresh, however slow the test is
+                self.loop.latest[name, result.verdict.channel] = result, time.monotonic() - (ago_s or -600)
         return results[-1].verdict
 
     def bring(self, name, *statuses, ago_s=0):
