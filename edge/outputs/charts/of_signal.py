@@ -127,7 +127,8 @@ def envelope(shown: Shown, bearings: Sequence[MountedBearing]) -> Iterator[Chart
     frequencies_hz = spectra.step_hz * np.arange(len(percent))
     percent[frequencies_hz < (shaft_hz / 4 or 3)] = 0  # a level that drifts would tower over every line
     title = f"Envelope spectrum of {describe_band(*spectra.bands_hz[band])} (%) by frequency (Hz)"
-    chart, names = Chart(title, Axis(0, frequencies_hz[-1]), Axis.around(0, percent), len(marks)), []
+    names: list[str] = []
+    chart = Chart(title, Axis(0, frequencies_hz[-1]), Axis.around(0, percent), len(marks))
     for row, (mark_hz, index, part) in enumerate(marks):
         (name, multiple), suffix = LINE_NAMES[part], f" {'ABC'[index]}" * (len(marked) > 1)
         name = f"{multiple}{TIMES}" * (multiple > 1) + name + suffix
