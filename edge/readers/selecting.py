@@ -46,8 +46,8 @@ def select(name: str, tables: Sequence[Table], options: SignalOptions, settled_u
         rate_hz = options.rate_of(name, table.rate_hz)
         g_per_value = [scale.g_per_value for scale in scales] if in_g else None
         notices = (*table.notices, *dict.fromkeys(scale.notice for scale in scales if scale.notice))
-        signal = Signal(name, table, list(indices), channels, rate_hz, g_per_value, notices, is_unitless)
-        signals.append(replace(signal, auxiliary=tuple(followers), unit_by_gravity=by_gravity.get(number)))
+        extras = is_unitless, tuple(followers), by_gravity.get(number)
+        signals.append(Signal(name, table, list(indices), channels, rate_hz, g_per_value, notices, *extras))
     return signals
 
 

@@ -62,7 +62,7 @@ class Signal:
                 count = min(most_samples, end - start, holes[0].row - row if holes else end)
                 with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
                     samples = np.array([column[start : start + count] for column in columns], np.float32)
-                    if self.g_per_value:
+                    if self.g_per_value and set(self.g_per_value) != {1}:
                         samples[: len(self.channels)] *= np.array(self.g_per_value, np.float32)[:, None]
                 lost_so_far += lost
                 recording = Recording(samples, self.rate_hz, names, self.in_g, self.is_unitless)
@@ -75,6 +75,7 @@ class Signal:
             raise EdgebearError(
                 f"{self.name} has over {MOST_WHOLE_SAMPLES:,} samples, too many for a snapshot. Give it alone."
             )
-        pieces, rows = [block.signal for block in self.blocks(self.table.rows)], self.unbroken_rows
-        samples = pieces[0].samples if len(pieces) == 1 else np.concatenate([each.samples for each in pieces], axis=1)
+        if len(pieces := [block.signal for block in self.blocks(self.table.rows)]) == 1:
+            return pieces[0]
+        samples, rows = np.concatenate([each.samples for each in pieces], axis=1), self.unbroken_rows
         return replace(pieces[0], samples=samples[:, rows.start : rows.stop])

@@ -217,6 +217,14 @@ def test_labels_as_people_save_them(listed, text):
     assert listed(CLEAN)["b.wav"] == {"fault": "outer race", "rpm": "800"}
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
+def test_labels_keep_their_encoding_when_one_is_added(listed, tmp_path, encoding):
+    assert listed(CLEAN.replace("outer", "äußer").encode(encoding))["b.wav"]["fault"] == "äußer race"
+    (tmp_path / "d.wav").touch()
+    labels.append(tmp_path, tmp_path / "d.wav", {"fault": "Käfig"})
+    assert listed((tmp_path / "Labels.CSV").read_bytes())["d.wav"]["fault"] == "Käfig"
+
+
 def test_labels_without_headings(listed):
     assert listed(CLEAN.partition("\n")[2])["a.wav"] == {"label": "healthy", "label_2": "800"}
 
@@ -229,10 +237,9 @@ def test_labels_without_headings(listed):
         (CLEAN + "a.wav,worn,800\n", "Line 5 .* other labels"),
         (CLEAN.replace("outer race", "outer, race"), "Line 3 .* more cells"),
         (CLEAN.replace("rpm", "Fault"), "same heading"),
-        (CLEAN.replace("outer", "äußer").encode("cp1252"), "not text in UTF-8"),
         ("file,fault\n", "lists no recording"),
     ],
-    ids=range(7),
+    ids=range(6),
 )
 def test_a_wrong_label_file_is_named_with_its_line(listed, text, cause):
     with pytest.raises(EdgebearError, match=cause):

@@ -26,7 +26,10 @@ def is_number(cell: str) -> bool:
 
 def cells(line: str, delimiter: str) -> list[str]:
     """Without the empty ones at the end."""
-    row = _WORD.findall(line) if delimiter == " " else next(csv.reader([line], delimiter=delimiter), [])
+    if delimiter == " ":
+        row = _WORD.findall(line)
+    else:
+        row = next(csv.reader([line], delimiter=delimiter)) if '"' in line else line.split(delimiter)
     row = [cell.strip(' \t\xa0"') for cell in row]
     while row and not row[-1]:
         row.pop()

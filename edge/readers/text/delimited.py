@@ -33,6 +33,8 @@ class _Survey:
 
 
 def read(file: InputFile, options: SignalOptions) -> list[Table]:
+    if snapshot := pronostia.as_published(file):
+        return [snapshot]
     if isinstance(layout := _layout(file), str):
         return [sideways.read(file, layout, options)]
     if snapshot := pronostia.recognise(file, layout):

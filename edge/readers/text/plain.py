@@ -31,18 +31,18 @@ class PlainRows:
         content = content if content.endswith(b"\n") else content + b"\n"
         letters, width = np.frombuffer(content, np.uint8), len(layout.kinds)
         is_newline = letters == ord("\n")
-        ends = np.flatnonzero(is_newline | (letters == ord(layout.delimiter)))
+        ends = (is_newline | (letters == ord(layout.delimiter))).nonzero()[0]
         is_even = len(ends) == np.count_nonzero(is_newline) * width and is_newline[ends[width - 1 :: width]].all()
         return cls(content, ends, width) if is_even else None
 
     def values(self, index: int) -> NDArray[np.float64]:
         """Raises `ArrowInvalid` if a cell is not a bare number."""
-        count = self.count
+        count, width = self.count, self._width
         # Arrow sees the column's cells, with all that lies between two of them as a null.
         offsets = np.zeros(2 * count, np.int32)
-        offsets[1::2] = self._ends[index :: self._width][:count]
-        starts = self._ends[(index - 1) % self._width :: self._width]
+        offsets[1::2] = self._ends[index::width]
+        starts = self._ends[(index - 1) % width :: width]
         offsets[0 if index else 2 :: 2] = starts[: count if index else count - 1] + 1
         buffers: Sequence[object] = (b"\x55" * (count // 4 + 1), offsets, self._content)
         cells = pyarrow.Array.from_buffers(pyarrow.binary(), 2 * count - 1, [*map(pyarrow.py_buffer, buffers)])
-        return np.frombuffer(cells.cast(pyarrow.float64()).buffers()[1], np.float64, 2 * count - 1)[::2].copy()
+        return np.frombuffer(cells.cast(pyarrow.float64()).buffers()[1], np.float64, 2 * count - 1)[::2]

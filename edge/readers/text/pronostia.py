@@ -12,13 +12,23 @@ from edgebear.readers.table import Column, Table
 from edgebear.readers.text import rows
 from edgebear.readers.text.cells import NUMBER, cells, is_number
 from edgebear.readers.text.layout import TextLayout
+from edgebear.readers.text.titles import untitled
 
 RATE_HZ = 25_600
 ROWS, COLUMNS = 2560, 6
 MICROSECOND, HORIZONTAL = 3, 4
-JUDGED_ROWS = 8
+JUDGED_ROWS = 6
 CLOCK_FIELD = re.compile(r"[0-5]?\d(?:[.,]0*)?")
+PUBLISHED = re.compile(rb"(?:\d\d?([,;])(?:[-+.e\d]+\1){4}-?\d+(?:\.\d+)?\r?\n){%d}" % JUDGED_ROWS)
 AXES = (Column("horizontal", "signal", "g"), Column("vertical", "spare", "g"))
+
+
+def as_published(file: InputFile) -> Table | None:
+    """A life has thousands of snapshots, and one that nobody has saved anew needs no search for its layout."""
+    if not (start := PUBLISHED.match(file.head)):
+        return None
+    kinds = NUMBER * COLUMNS
+    return recognise(file, TextLayout(start[1].decode(), ".", kinds, kinds, untitled(kinds), start[0].decode().split()))
 
 
 def recognise(file: InputFile, layout: TextLayout) -> Table | None:

@@ -29,7 +29,7 @@ class Titles:
     def read(cls, lines: Sequence[str], first: int, beside: Sequence[str], delimiter: str, kinds: str) -> "Titles":
         """`first` is the index of the first row, and `beside` holds the text that stands beside the rows."""
         if not first and not beside:
-            return _untitled(kinds)
+            return untitled(kinds)
         above, width = lines[:first], len(kinds)
         rows = {n: row for n, line in enumerate(above) if (row := _cells(line, delimiter, width))}
         plain = {n: row for n, row in rows.items() if not _is_statement(row, width) and not is_setting(lines, n)}
@@ -63,7 +63,7 @@ class Titles:
 
 
 @cache
-def _untitled(kinds: str) -> Titles:
+def untitled(kinds: str) -> Titles:
     columns = [
         Column(str(n), "time", "s") if kind == STAMP else naming.column(str(n)) for n, kind in enumerate(kinds, 1)
     ]
