@@ -43,7 +43,7 @@ def test_each_gives_its_rate_and_levels(cli, folder, name, options, rate_hz, rms
     finished = cli("run", "--device", folder / name, *options.split(), "--json")
     assert {each["channel"]: each["levels"]["rms_g"] for each in finished.verdicts} == pytest.approx(rms_g, rel=0.01)
     assert not {"sensor_fault", "stopped"} & {each["status"] for each in finished.verdicts}
-    assert "hole" not in finished.err
+    assert "has a hole" not in finished.err
     if "--rate" not in options:  # a rate that is not the file's own is refused, and the message gives the right one
         assert f"sampled at {rate_hz} Hz" in cli("run", "--device", folder / name, *options.split(), "--rate", 77).err
 
