@@ -26,17 +26,18 @@ class Levels:
 @dataclass(frozen=True)
 class Tone:
     frequency_hz: float
-    order: float
-    """In turns of the shaft, at the stated speed."""
+    order: float | None
+    """This is in turns of the shaft, if its speed is known."""
     prominence_db: float
-    """Over the envelope spectrum's floor."""
+    """This is its height over the spectrum's floor."""
 
 
 @dataclass(frozen=True)
 class Evidence:
     band_hz: tuple[int, int]
-    """Whose envelope shows the tones."""
-    tone: Tone
+    """The envelope of this band shows the tones or, for a fault of the shaft, its velocity does."""
+    tone: Tone | None
+    """It is None where the whole band has risen, with no tone."""
     harmonics: list[Tone]
     sidebands: list[Tone]
 

@@ -29,7 +29,10 @@ class Installation:
 
     @classmethod
     def draw(cls, seed: int) -> "Installation":
-        """Geared machines and pumps of three and of five vanes take turns. The stated speed is up to 2% off."""
+        """Geared machines and pumps of three and of five vanes take turns. The stated speed is up to 2% off.
+
+        Their levels are drawn with no regard to the ISO zones, so they have no velocity limits.
+        """
         random = np.random.default_rng(seed)
         rate_hz, vanes = int(random.choice(RATES_HZ)), (0, 3, 5)[seed % 3]
         meshes = vanes or int(random.integers(17, 48))
@@ -48,7 +51,12 @@ class Installation:
             mains_hz=random.choice((50, 60)),
         )
         stated_rpm, machine = machine.rpm * random.uniform(0.98, 1.02), _fitted_out(machine, meshes, rate_hz, random)
-        return cls(machine, rate_hz, MachineOptions.with_bearing(stated_rpm, machine.bearing, LEARN_S), seed)
+        return cls(
+            machine,
+            rate_hz,
+            MachineOptions.with_bearing(stated_rpm, machine.bearing, LEARN_S, own_limits_mm_s=()),
+            seed,
+        )
 
     def damaged(self, fault: str, seconds: int, damage: float) -> Iterator[Floats]:
         simulation = Simulation(replace(self.machine, fault=fault), self.rate_hz, self.seed)

@@ -23,6 +23,7 @@ ZONE_LIMITS_MM_S = {
     (2, "rigid"): (1.4, 2.8, 4.5),
     (2, "flexible"): (2.3, 4.5, 7.1),
 }
+LENIENT_ZONES_MM_S = max(ZONE_LIMITS_MM_S.values())
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,10 @@ class MachineOptions:
     pulses: int = 1
     """The tachometer gives this many in each turn."""
     rpm_channel: str | None = None
+    own_limits_mm_s: tuple[float, ...] | None = None
+    """These are the user's warning and danger limits for the velocity. An empty tuple switches limits off."""
     notices: tuple[str, ...] = ()
-    """These say which of the user's settings could not be used."""
+    """These name the bearings that were given but are not known."""
 
     def __post_init__(self) -> None:
         for rpm in (self.rpm, *(self.rpm_range or ())):
@@ -64,6 +67,10 @@ class MachineOptions:
             raise EdgebearError(f"--stopped-below is {self.stopped_below_g:g}. Give an RMS in g, or 0 for never.")
         if (self.iso_group, self.support) not in (*ZONE_LIMITS_MM_S, (None, None)):
             raise EdgebearError("An ISO zone needs both --iso-group, 1 or 2, and --support, rigid or flexible.")
+        if self.tacho and self.rpm_channel:
+            raise EdgebearError("Give --tacho or --rpm-channel, and not both.")
+        if not 1 <= self.pulses <= (MOST_PULSES if self.tacho else 1):
+            raise EdgebearError(f"--pulses is {self.pulses}. Give it with --tacho, from 1 to {MOST_PULSES:,}.")
         if len(self.bearings) > MOST_BEARINGS:
             raise EdgebearError(f"A sensor may have {MOST_BEARINGS} bearings. Give those that are nearest to it.")
 
@@ -94,7 +101,11 @@ class MachineOptions:
             sensor.stopped_below,
             rpm_range,
             tuple(map(_shaft, shafts)),
-            notices=tuple(unknown_bearing_notice(text) for text, _, bearing in parsed if not bearing),
+            None if sensor.tacho is None else str(sensor.tacho),
+            1 if sensor.pulses is None else sensor.pulses,
+            None if sensor.rpm_channel is None else str(sensor.rpm_channel),
+            _parse_limits_mm_s(sensor.velocity_limits),
+            tuple(unknown_bearing_notice(text) for text, _, bearing in parsed if not bearing),
         )
 
     @cached_property
@@ -105,10 +116,41 @@ class MachineOptions:
         lowest_rpm, highest_rpm = self.rpm_range or SEARCHED_RPM
         return (1 - NAMEPLATE_ERROR) * lowest_rpm / 60, (1 + NAMEPLATE_ERROR) * highest_rpm / 60
 
+    @property
+    def auxiliary_channels(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.tacho, self.rpm_channel)))
+
+    @property
+    def has_unknown_bearing(self) -> bool:
+        return bool(self.notices)
+
+    def is_slow_at(self, rpm: float | None) -> bool:
+        """Takes a measured speed, which counts only where the user has given none."""
+        lowest_rpm = self.rpm_range[0] if self.rpm_range else self.rpm or rpm
+        return lowest_rpm is not None and lowest_rpm * self._lowest_ratio < SLOW_RPM
+
     @cached_property
-    def is_slow(self) -> bool:
-        lowest_rpm = self.rpm_range[0] if self.rpm_range else self.rpm
-        return lowest_rpm is not None and lowest_rpm * min([1, *(each.ratio for each in self.shafts)]) < SLOW_RPM
+    def _lowest_ratio(self) -> float:
+        return min([1, *(each.ratio for each in self.shafts)])
+
+    @cached_property
+    def velocity_limits_mm_s(self) -> tuple[float, ...]:
+        """These give a warning and danger: the user's own, or else zones C and D of their group or the most lenient."""
+        return (self.zones_mm_s or LENIENT_ZONES_MM_S)[1:] if self.own_limits_mm_s is None else self.own_limits_mm_s
+
+    @cached_property
+    def velocity_limits_origin(self) -> tuple[str, str]:
+        if self.own_limits_mm_s:
+            warning, danger = (f"its limit of {each:g} mm/s" for each in self.own_limits_mm_s)
+            return warning, danger
+        group = "" if self.zones_mm_s else ", even for the largest machines"
+        return f"ISO 20816-3 zone C{group}", f"ISO 20816-3 zone D{group}"
+
+    @cached_property
+    def notable_mm_s(self) -> float:
+        """From this velocity, a finding says what causes it. Most machines are in zone C there."""
+        usual_mm_s, warning_mm_s = ZONE_LIMITS_MM_S[1, "rigid"][1], self.velocity_limits_mm_s[0]
+        return max(min(warning_mm_s, usual_mm_s), warning_mm_s * usual_mm_s / LENIENT_ZONES_MM_S[1])
 
     @property
     def zones_mm_s(self) -> tuple[float, float, float] | None:
@@ -128,6 +170,18 @@ def _parse_rpm(given: str | float | None) -> tuple[float | None, tuple[float, fl
     if len(speeds) != 2 or not speeds[0] < speeds[1]:
         raise EdgebearError(f"--rpm is {given}. Give a speed such as 1480, or a range such as 600-1500.")
     return None, (speeds[0], speeds[1])
+
+
+def _parse_limits_mm_s(given: str | None) -> tuple[float, ...] | None:
+    if given is None or given.strip().lower() == "off":
+        return None if given is None else ()
+    try:
+        warning, danger = map(float, given.split(","))
+    except ValueError:
+        warning = danger = math.nan
+    if not 0 < warning < danger < math.inf:
+        raise EdgebearError(f"--velocity-limits is {given}. Give two rising limits in mm/s, such as 4.5,7.1, or off.")
+    return warning, danger
 
 
 def _shaft(given: Shaft) -> MachineShaft:

@@ -69,9 +69,15 @@ class Sensor:
     bearing: list[str | int] | str | int | None = setting(
         "TYPE", "Such as 6205, or bpfo=3.05,bpfi=4.95. Repeat for more.", MACHINE
     )
+    tacho: str | int | None = setting("CHANNEL", "The channel that holds a tachometer's pulses.", MACHINE)
+    pulses: int | None = setting("N", "The tachometer's pulses in each turn.", MACHINE, "1")
+    rpm_channel: str | int | None = setting("CHANNEL", "The channel that holds the speed in rpm.", MACHINE)
     learn: str | None = setting("TIME", "Running time in which the baseline is learned.", MACHINE, "24h, or a tenth")
     iso_group: int | None = setting("N", "ISO 20816-3 group: 1 over 300 kW, 2 from 15 kW.", MACHINE)
     support: str | None = setting("KIND", "rigid or flexible, for the ISO zone.", MACHINE)
+    velocity_limits: str | None = setting(
+        "WARNING,DANGER", "Velocity limits in mm/s, or off.", MACHINE, "the ISO group's, or 7.1,11"
+    )
     stopped_below: float | None = setting("G", "The RMS under which the machine is stopped.", MACHINE, "automatic")
     shaft: list[Shaft] | None = None
 

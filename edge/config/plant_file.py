@@ -16,6 +16,7 @@ from edgebear.config.plant import ALSA_PREFIXES, Plant, Sensor, Shaft
 from edgebear.errors import EdgebearError
 
 PLANT = TypeAdapter(Plant)
+JOINED_BY = {"rpm": "-", "velocity_limits": ","}
 DURATIONS, LISTS = ("learn", "interval"), ("channels", "models")
 
 
@@ -42,8 +43,8 @@ def from_keywords(options: Mapping[str, Any], allowed: Sequence[str], **fixed: A
         if isinstance(value, Path) or (key in DURATIONS and isinstance(value, Real)):
             value = str(value)
         value = list(value) if isinstance(value, tuple) else value
-        if key == "rpm" and isinstance(value, list):
-            value = "-".join(map(str, value))
+        if key in JOINED_BY and isinstance(value, list):
+            value = JOINED_BY[key].join(map(str, value))
         given[key] = [value] if key in LISTS and isinstance(value, str | int) else value
     of_sensor = {each.name: given.pop(each.name) for each in fields(Sensor) if each.name in given}
     try:

@@ -4,14 +4,14 @@ Every function here takes NumPy or CuPy arrays, and leaves its results where its
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 import scipy.fft
 
 from edgebear.arrays import Floats
-from edgebear.dsp.libraries import array_library, fft_library
+from edgebear.dsp.libraries import array_library, fft_library, to_host
 
 TONE_CAP = 10.0  # times the floor: a few gear and mains tones then hardly beat, while a comb of impacts still does
 KNOCK_CAP = 6.0  # times an envelope's mean, so that a few knocks do not raise the floor of its spectrum
@@ -47,6 +47,13 @@ class EnvelopeSpectra:
     @property
     def duration_s(self) -> float:
         return 1 / self.plain_step_hz
+
+    def of_channel(self, channel: int) -> "EnvelopeSpectra":
+        """Returns one channel's spectra, in the host's memory."""
+        plain, prominence, floor = (
+            to_host(each[channel : channel + 1]) for each in (self.plain, self.prominence, self.floor)
+        )
+        return replace(self, plain=plain, prominence=prominence, floor=floor)
 
     def depths(self, channel: int) -> Floats:
         """Returns one channel's envelope spectra as depths of modulation, shaped (bands, bins)."""

@@ -22,13 +22,24 @@ RINGING_LIMIT_DB, LOW_BAND_LIMIT_DB = 6.0, 10.0
 RMS_LIMIT_DB, VELOCITY_LIMIT_DB = 6.0, 8.0
 TONAL_LIMIT_DB = 12.0  # as a change of speed can also move a tone onto a resonance
 FLAT_DB = 4.0  # a housing that is driven at all rings by more than this
-DECIMALS = 4
+ORDER_NAMES = (
+    *(f"the shaft's line at {order}x" for order in (1, 2, 3)),
+    "the row of the shaft's harmonics",
+    "the row of the shaft's half orders",
+)
+ORDER_LIMITS_DB = (8.0, 12.0, 12.0, 12.0, 12.0)
+ORDER_FLOORS_DB = np.array([-14, -14, -14, -26, -26])  # under the velocity: a line that is lower may come and go
+DECIMALS = 4  # so that a level can be stored exactly
 LOG_BIAS_DB = 2.51  # by which the mean of noise's log power falls short of the log of its mean
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A vector of levels holds the RMS, the velocity from 10 Hz and from 2 Hz, each octave without tones, and with."""
+    """This says where each level lies in a vector.
+
+    It holds the RMS, the velocity from 10 Hz and from 2 Hz, each octave without its tones, each with them, and the
+    velocity at the shaft's orders.
+    """
 
     edges_hz: tuple[float, ...]
 
@@ -46,28 +57,42 @@ class Layout:
 
     @cached_property
     def tonal(self) -> slice:
-        return slice(self.broadband.stop, None)
+        return slice(self.broadband.stop, self.orders.start)
+
+    @cached_property
+    def orders(self) -> slice:
+        return slice(2 * len(self.edges_hz) + 1, None)
 
     @cached_property
     def names(self) -> list[str]:
         bands = [describe_band(*self.edges_hz[n : n + 2]) for n in range(len(self.edges_hz) - 1)]
-        return ["the overall level", "the velocity", "the velocity", *(f"vibration at {band}" for band in 2 * bands)]
+        return [
+            "the overall level",
+            "the velocity",
+            "the velocity",
+            *(f"vibration at {band}" for band in 2 * bands),
+            *ORDER_NAMES,
+        ]
 
     @cached_property
     def limits_db(self) -> Decibels:
         broadband = [RINGING_LIMIT_DB if edge >= RINGING_HZ else LOW_BAND_LIMIT_DB for edge in self.edges_hz[:-1]]
-        return np.array([RMS_LIMIT_DB, *[VELOCITY_LIMIT_DB] * 2, *broadband, *[TONAL_LIMIT_DB] * len(broadband)])
+        return np.array(
+            [RMS_LIMIT_DB, *[VELOCITY_LIMIT_DB] * 2, *broadband, *[TONAL_LIMIT_DB] * len(broadband), *ORDER_LIMITS_DB]
+        )
 
     def allowing_for_speed(self, levels_db: Decibels) -> Decibels:
         """A tone can cross into the next octave, so each tonal level takes the highest of its neighbours'."""
         allowed_db = levels_db.copy()
         tonal_db = np.concatenate([[levels_db[self.RMS]], levels_db[self.tonal], [-np.inf]])
         allowed_db[self.tonal] = np.maximum.reduce([tonal_db[:-2], tonal_db[1:-1], tonal_db[2:]])
+        velocity_db = np.fmax(levels_db[self.VELOCITY], levels_db[self.SLOW_VELOCITY])
+        allowed_db[self.orders] = np.maximum(levels_db[self.orders], velocity_db + ORDER_FLOORS_DB)
         return allowed_db
 
 
 def indicators_db(spectrum: Spectrum, variances: NDArray[np.float64], layout: Layout) -> Decibels:
-    """Returns a vector of levels for each row. They are rounded, so that they can be stored exactly."""
+    """Returns a vector of levels for each row. Those of the orders are NaN, as they need the speed."""
     rows, bins = spectrum.power.shape
     starts, widths = _parts(layout, spectrum.step_hz, bins)
     power = spectrum.power + (1e-12 / bins * variances[:, None]).astype(np.float32)
@@ -77,7 +102,7 @@ def indicators_db(spectrum: Spectrum, variances: NDArray[np.float64], layout: La
     floors = np.exp(mean_logs) * widths * 10 ** (LOG_BIAS_DB / 10)
     velocities = [velocity_rms_mm_s(spectrum, band_hz) ** 2 for band_hz in (VELOCITY_BAND_HZ, SLOW_VELOCITY_BAND_HZ)]
     octaves = [each.reshape(rows, -1, PARTS).sum(axis=2) for each in (floors, totals)]
-    powers = np.column_stack([variances, *velocities, *octaves])
+    powers = np.column_stack([variances, *velocities, *octaves, np.full((rows, len(ORDER_NAMES)), np.nan)])
     return np.asarray(10 * np.log10(powers + 1e-40)).round(DECIMALS)
 
 

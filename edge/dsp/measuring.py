@@ -10,6 +10,7 @@ from edgebear.config.machine import MachineOptions
 from edgebear.dsp import quality
 from edgebear.dsp.indicators import Decibels, Layout, indicators_db, is_noise
 from edgebear.dsp.levels import iso_zone, significant
+from edgebear.dsp.shaft_lines import ShaftLines, find_shaft_lines
 from edgebear.dsp.spectrum import Spectrum
 from edgebear.verdict import Levels
 
@@ -29,25 +30,29 @@ class Measurement:
     """They are in the order of a `Layout`."""
     is_noise: bool
     clips: bool
+    lines: ShaftLines | None = None
 
-    def levels(self, in_g: bool, machine: MachineOptions) -> Levels:
+    def levels(self, in_g: bool, machine: MachineOptions, rpm: float | None = None) -> Levels:
         shape = significant(self.peak / self.rms), significant(self.kurtosis)
         if not in_g:
             return Levels(None, None, *shape)
         sizes = significant(self.rms), significant(self.peak)
-        velocity_db = self.levels_db[Layout.SLOW_VELOCITY if machine.is_slow else Layout.VELOCITY]
+        velocity_db = self.levels_db[Layout.SLOW_VELOCITY if machine.is_slow_at(rpm) else Layout.VELOCITY]
         if math.isnan(velocity_mm_s := significant(10 ** (float(velocity_db) / 20))):
             return Levels(*sizes, *shape)
         return Levels(*sizes, *shape, velocity_mm_s, iso_zone(velocity_mm_s, machine.zones_mm_s))
 
-    def is_still(self, in_g: bool, machine: MachineOptions) -> bool:
-        """Says whether the level alone shows that the machine is not running."""
-        usual_g = STILL_NOISE_RMS_G if self.is_noise else STILL_RMS_G
+    def is_still(self, in_g: bool, machine: MachineOptions, is_turning: bool = False) -> bool:
+        """Says whether the level alone shows a stop. Faint noise does not, if the shaft is known to be turning."""
+        usual_g = STILL_NOISE_RMS_G if self.is_noise and not is_turning else STILL_RMS_G
         return in_g and self.rms < (usual_g if machine.stopped_below_g is None else machine.stopped_below_g)
 
 
-def measure(samples: Floats, rate_hz: float) -> list[Measurement | str]:
-    """Takes `[channels, samples]`. A row that cannot be trusted gets the reason in place of a measurement."""
+def measure(samples: Floats, rate_hz: float, octaves: tuple[int, int] | None = None) -> list[Measurement | str]:
+    """Takes `[channels, samples]`. A row that cannot be trusted gets the reason in place of a measurement.
+
+    The shaft's lines are looked for at the speeds in these `octaves`.
+    """
     lows, highs = samples.min(axis=1).tolist(), samples.max(axis=1).tolist()
     flaws = [quality.flaw(row, rate_hz, (low, high)) for row, low, high in zip(samples, lows, highs, strict=True)]
     if not (good := [row for row, flaw in enumerate(flaws) if not flaw]):
@@ -63,6 +68,8 @@ def measure(samples: Floats, rate_hz: float) -> list[Measurement | str]:
     kurtoses = np.square(squares, out=squares).mean(axis=1)
     levels_db = indicators_db(spectrum, variances.astype(float), layout)
 
+    lines = find_shaft_lines(spectrum, octaves) if octaves else None
+
     columns = zip(
         good, means[:, 0].tolist(), variances.tolist(), kurtoses.tolist(), is_noise(levels_db, layout), strict=True
     )
@@ -74,6 +81,7 @@ def measure(samples: Floats, rate_hz: float) -> list[Measurement | str]:
             levels_db[index],
             bool(noise),
             quality.clips(samples[row], (lows[row], highs[row])),
+            lines[index] if lines else None,
         )
         for index, (row, mean, variance, kurtosis, noise) in enumerate(columns)
     )

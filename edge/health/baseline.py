@@ -57,14 +57,12 @@ class Baseline:
     def is_learned(self) -> bool:
         return self.settled_db is not None
 
-    def update(self, lasting_db: Decibels, may_finish: bool) -> None:
+    def update(self, lasting_db: Decibels) -> None:
         reading, is_due = Tally(1, lasting_db, lasting_db), self.running_s - self.period_start_s >= self.learn_s
         if self.loudest_db is None or self.settled_db is None:
             step = round(lasting_db[Layout.RMS] / DUTY_STEP_DB)
             self.duties[step] = Tally.of([self.duties.get(step), reading])
             self.quiet_rms_db = self._rms_db_at(QUIET_SHARE)
-            if is_due and may_finish:
-                self._finish()
             return
         self.period = Tally.of([self.period, reading])
         if is_due:
@@ -76,7 +74,8 @@ class Baseline:
     def readings(self) -> int:
         return sum(tally.readings for tally in self.duties.values())
 
-    def _finish(self) -> None:
+    def finish(self) -> None:
+        """Ends the learning."""
         usual_db, tallies = self._rms_db_at(0.5), list(self.duties.values())
         usual = Tally.of(tally for tally in tallies if tally.mean_db[Layout.RMS] < usual_db + DISTURBANCE_DB)
         is_disturbance = self.readings - usual.readings <= min(DISTURBANCE_SHARE * self.readings, DISTURBANCE_READINGS)

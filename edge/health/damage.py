@@ -1,11 +1,14 @@
 """Raises and clears an alarm for the damage that the diagnosis finds, or that a growing comb shows."""
 
+from dataclasses import replace
+
 from edgebear.dsp.indicators import describe_band
 from edgebear.health.evidence import CombReading, Diagnosis
 from edgebear.health.persistence import readings_that_count
-from edgebear.health.state import DAMAGE, LEVELS, Cause, ChannelState
+from edgebear.health.speed_bands import SLOWEST_SHARE
+from edgebear.health.state import DAMAGE, Cause, ChannelState
 from edgebear.health.trend import CombTrend
-from edgebear.verdict import Finding
+from edgebear.verdict import BEARING_PARTS, Finding
 
 LOOKS_TO_CLEAR = 8
 HOLDING_CONFIDENCE = 0.2  # a look that gives a part this chance of damage does not speak against its alarm
@@ -15,18 +18,20 @@ def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_c
     """A doubtful finding must show in two stretches in a row, unless the first may be all that there is."""
     finding, standing, last_look = look.finding, state.causes.get(DAMAGE), state.last_look
     if look.is_full:
-        state.last_look = finding.kind if finding else ""
+        state.last_look, state.has_impacts = finding.kind if finding else "", look.has_impacts
     trends = [(comb, _follow(state, comb, covers_s)) for comb in look.combs if look.is_full]
     grown = [comb for comb, trend in trends if trend.has_grown]
     if finding and (not look.is_doubtful or last_look in (None, finding.kind)):
-        state.causes[DAMAGE] = Cause("warning", [describe(finding)], finding)
+        state.causes[DAMAGE] = _cause(finding, look, standing)
     elif grown and (finding := _grown_finding(grown, standing)):
-        state.causes[DAMAGE] = Cause("warning", [f"{describe(finding)}, which has grown since the baseline"], finding)
+        state.causes[DAMAGE] = Cause(
+            "warning", [f"{describe(finding)}, which has grown since the baseline"], finding, rpm=look.rpm
+        )
     elif standing and look.is_full:
         # As a spall spreads, its comb can fade while the levels rise.
-        if LEVELS in state.causes or any(comb.damaged >= HOLDING_CONFIDENCE or each.lingers for comb, each in trends):
+        if state.has_risen or any(comb.damaged >= HOLDING_CONFIDENCE or each.lingers for comb, each in trends):
             standing.relief = 0
-        elif can_clear and not look.has_impacts:
+        elif can_clear and _would_show(standing, look):
             standing.relief += 1
         if standing.relief >= LOOKS_TO_CLEAR:
             del state.causes[DAMAGE]
@@ -34,18 +39,38 @@ def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_c
 
 def describe(finding: Finding) -> str:
     evidence = finding.evidence[0]
+    assert evidence.tone
     counts = {"harmonic": len(evidence.harmonics), "sideband": len(evidence.sidebands)}
     company = " and ".join(f"{count} {kind}{'s' * (count > 1)}" for kind, count in counts.items() if count)
+    subject = f"a blow in each turn of the {finding.component}" if finding.kind == "gear" else f"{finding.kind} tone"
     return (
-        f"{finding.kind.replace('_', '-')} tone at {evidence.tone.frequency_hz:.1f} Hz{' with ' * bool(company)}"
+        f"{subject.replace('_', '-')} at {evidence.tone.frequency_hz:.1f} Hz{' with ' * bool(company)}"
         f"{company}, {evidence.tone.prominence_db:.0f} dB above the floor at {describe_band(*evidence.band_hz)}"
     )
 
 
+def _cause(finding: Finding, look: Diagnosis, standing: Cause | None) -> Cause:
+    """A part that has been named keeps its name through a look that cannot name any."""
+    if standing and standing.finding and finding.kind == "bearing" and standing.finding.kind in BEARING_PARTS:
+        return replace(standing, relief=0)
+    reasons = [*map(describe, (finding, *look.others)), *filter(None, [look.advice])]
+    return Cause("warning", reasons, finding, rpm=look.rpm, others=list(look.others))
+
+
+def _would_show(standing: Cause, look: Diagnosis) -> bool:
+    """Damage shows at the speed where it was seen, or faster. Where that is not sure, nothing at all may strike."""
+    if standing.rpm and (not look.rpm or look.rpm < SLOWEST_SHARE * standing.rpm):
+        return False
+    is_named = standing.finding is not None and standing.finding.kind in BEARING_PARTS
+    if is_named and not look.names_parts:
+        return False
+    return (is_named and look.rpm is not None) or not look.has_impacts
+
+
 def _follow(state: ChannelState, comb: CombReading, covers_s: float) -> CombTrend:
-    baseline = state.baseline
-    trend = state.combs.setdefault(comb.name, CombTrend(baseline.running_s if baseline.is_learned else 0))
-    is_due = baseline.is_learned and baseline.running_s - trend.since_s >= baseline.learn_s
+    baseline = state.band.baseline
+    trend = state.band.combs.setdefault(comb.name, CombTrend(baseline.running_s if baseline.is_learned else 0))
+    is_due = baseline.is_learned and (not trend.since_s or baseline.running_s - trend.since_s >= baseline.learn_s)
     trend.update(comb.depth, comb.finding is not None, readings_that_count(covers_s), is_due)
     return trend
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from edgebear.dsp.measuring import Measurement
+from edgebear.health.speed import Motion
 from edgebear.verdict import Finding, Severity
 
 
@@ -39,6 +40,14 @@ class Diagnosis:
     has_impacts: bool = False
     """Something strikes regularly. It may be a known damage at another speed, so such a look clears nothing."""
     combs: Sequence[CombReading] = ()
+    others: Sequence[Finding] = ()
+    """These are findings in other parts of the machine, beside the worst."""
+    rpm: float | None = None
+    """The stretch's speed was measured as this."""
+    names_parts: bool = False
+    """The bearings and a speed that is not in doubt were known."""
+    advice: str | None = None
+    """This says what would name the part, if the finding does not."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +78,10 @@ class Observation:
     """These are all of the user's models that are served."""
     failures: tuple[str, ...] = ()
     """These say which parts of edgebear itself could not do their work."""
+    motion: Motion = field(default_factory=Motion)
+
+    @property
+    def rpm(self) -> float | None:
+        """This is the measured speed."""
+        speed_hz = self.motion.measured_hz
+        return speed_hz and 60 * speed_hz

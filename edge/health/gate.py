@@ -1,36 +1,57 @@
 """Uses the baseline to say whether a machine has stopped, and whether its sensor's scale has changed."""
 
 import math
+from dataclasses import replace
 
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp.indicators import Layout
 from edgebear.dsp.measuring import Measurement
 from edgebear.health.evidence import Observation
+from edgebear.health.speed import LOWEST_FAULT_ORDER, Motion
+from edgebear.health.speed_bands import find_band, quiet_rms_db
 from edgebear.health.state import ChannelState
 
 # Under the quietest duty. Featureless noise need fall less far.
 STOPPED_DB, STOPPED_NOISE_DB = 20, 12
+STOPPED_BY_INSTRUMENT_DB = 6  # a speed of 0 may be a broken wire, so the level must agree
 TRUSTED_AFTER_S, TRUSTED_AFTER_SHARE = 300, 0.5  # until then, all that was learned may have been a disturbance
 SAME_SCALE_DB = 1.0
 SAME_LEVEL_DB = 3.0
 
 
-def is_stopped(state: ChannelState, measured: Measurement, in_g: bool, machine: MachineOptions) -> bool:
-    baseline = state.baseline
-    if measured.is_still(in_g, machine):
+def without_unlikely_speed(state: ChannelState, seen: Observation) -> Observation:
+    """A failing bearing can drown the shaft's lines with its own comb, which must not be learned as a new speed."""
+    fastest_rpm = max(band.rpm or 0 for band in state.bands)
+    if seen.motion.instrument or not fastest_rpm or (seen.rpm or 0) <= LOWEST_FAULT_ORDER * fastest_rpm:
+        return seen
+    return replace(seen, motion=Motion())
+
+
+def is_stopped(state: ChannelState, seen: Observation, measured: Measurement, machine: MachineOptions) -> bool:
+    """A machine may be far quieter at a lower speed, so the level is compared with what its speed lets us expect."""
+    index = find_band(state.bands, state.band_index, seen.rpm)
+    quiet_db = quiet_rms_db(state.bands, None if index is None else state.bands[index], seen.rpm)
+    # Faint lines may be a neighbour's, unless the user or the baseline gives a reason to expect them.
+    is_expected = quiet_db is not None or machine.rpm_range or seen.motion.instrument
+    if measured.is_still(seen.in_g, machine, is_turning=bool(seen.rpm and is_expected)):
         return True
-    if baseline.quiet_rms_db is None or (in_g and machine.stopped_below_g is not None):
+    if quiet_db is None or (seen.in_g and machine.stopped_below_g is not None):
         return False
-    fall_db = baseline.quiet_rms_db - measured.levels_db[Layout.RMS]
+    fall_db, instrument = quiet_db - measured.levels_db[Layout.RMS], seen.motion.instrument
+    if instrument and not instrument.mean_hz:
+        return bool(fall_db > STOPPED_BY_INSTRUMENT_DB)
     if measured.is_noise:
         return bool(fall_db > STOPPED_NOISE_DB)
-    is_trusted = baseline.running_s >= min(TRUSTED_AFTER_S, TRUSTED_AFTER_SHARE * baseline.learn_s)
-    return bool(is_trusted and fall_db > STOPPED_DB)
+    return bool(fall_db > STOPPED_DB and trusts_quiet_level(state))
+
+
+def trusts_quiet_level(state: ChannelState) -> bool:
+    return state.running_s >= min(TRUSTED_AFTER_S, TRUSTED_AFTER_SHARE * state.band.baseline.learn_s)
 
 
 def scale_problem(state: ChannelState, seen: Observation, measured: Measurement) -> str | None:
     """A new scale is right for a new sensor or kind of file, and wrong for the old one. Only the level can tell."""
-    baseline = state.baseline
+    baseline = state.band.baseline
     change_db = 20 * math.log10(seen.scale / (state.scale or seen.scale))
     if baseline.quiet_rms_db is None or (abs(change_db) < SAME_SCALE_DB and seen.in_g == state.in_g):
         return None

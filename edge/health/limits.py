@@ -1,4 +1,4 @@
-"""Compares lasting levels with the baseline, and the velocity with its ISO zones."""
+"""Compares lasting levels with the baseline, and the velocity with its limits."""
 
 import math
 from dataclasses import dataclass
@@ -9,14 +9,15 @@ import numpy as np
 from edgebear.dsp.indicators import Decibels, Layout
 from edgebear.dsp.levels import significant
 from edgebear.health.state import Cause
-from edgebear.verdict import Limits, Severity, rank
+from edgebear.verdict import ALARMS, Limits, rank
 
 HYSTERESIS_DB = 3.0
 DANGER_RMS_DB = 8.0  # 2.5 times, which is two ISO zones
 DANGER_BANDS_DB = 3.0  # half of the octaves must have risen this much too: a failing bearing is loud everywhere
 DANGER_RMS_ALONE_DB = 14.0
 DANGER_EXCESS_DB = 2.0  # some level must be this far over its warning limit, however far the baseline has settled
-ZONE_HYSTERESIS = 0.9
+VELOCITY_HYSTERESIS = 0.9
+OVER_THE_NOISE_DB = 4.0
 MOST_REASONS = 2
 
 
@@ -44,6 +45,13 @@ class LevelLimits:
         """Says whether an octave has risen with its tones left out, as it does when a bearing wears."""
         return bool(((levels_db - self._warning_db)[self.layout.broadband] >= -HYSTERESIS_DB).any())
 
+    def have_orders_risen(self, levels_db: Decibels) -> bool:
+        """Says whether a line of the shaft is near its limit or over it, and has risen more than the noise has."""
+        orders, risen_db = self.layout.orders, levels_db - self.loudest_db
+        least_db = np.median(risen_db[self.layout.broadband]) + OVER_THE_NOISE_DB
+        is_over = levels_db[orders] - self._warning_db[orders] >= -HYSTERESIS_DB
+        return bool((is_over & (risen_db[orders] >= least_db)).any())
+
     def shown(self, levels_db: Decibels, in_g: bool) -> Limits:
         warning_g, danger_g = self._rms_g if in_g else (None, None)
         return Limits(warning_g, danger_g, round(-self.excess_db(levels_db), 1))
@@ -68,13 +76,14 @@ class LevelLimits:
         return Cause("danger", [overall, *[each for each in reasons if layout.names[Layout.RMS] not in each][:1]])
 
 
-def zone_cause(velocity_db: float, zones_mm_s: tuple[float, float, float], standing: Cause | None) -> Cause | None:
-    """Zone C is unfit for long running, and zone D does damage."""
-    if math.isnan(velocity_mm_s := 10 ** (velocity_db / 20)):
+def velocity_cause(
+    velocity_mm_s: float, limits_mm_s: tuple[float, ...], origins: tuple[str, str], standing: Cause | None
+) -> Cause | None:
+    """The limits and their origins are those of a warning and of danger."""
+    if math.isnan(velocity_mm_s):
         return standing
-    zones: list[tuple[Severity, str, float]] = [("danger", "D", zones_mm_s[2]), ("warning", "C", zones_mm_s[1])]
-    for severity, zone, limit_mm_s in zones:
+    for severity, limit_mm_s, origin in reversed([*zip(ALARMS, limits_mm_s, origins, strict=True)]):
         is_standing = standing and rank(standing.severity) >= rank(severity)
-        if velocity_mm_s > limit_mm_s * (ZONE_HYSTERESIS if is_standing else 1):
-            return Cause(severity, [f"the velocity, {velocity_mm_s:.1f} mm/s, has reached ISO 20816-3 zone {zone}"])
+        if velocity_mm_s > limit_mm_s * (VELOCITY_HYSTERESIS if is_standing else 1):
+            return Cause(severity, [f"the velocity, {velocity_mm_s:.1f} mm/s, has reached {origin}"])
     return None

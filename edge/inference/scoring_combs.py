@@ -12,10 +12,13 @@ from edgebear.arrays import Floats
 from edgebear.dsp.combs import PARTS, RANKS, SIDEBANDS, FaultOrders, find_combs, network_inputs, plan_demodulation
 from edgebear.dsp.demodulation import Demodulation, EnvelopeSpectra
 from edgebear.dsp.libraries import array_library, to_host
+from edgebear.dsp.tones import strongest_tones_hz
 from edgebear.inference.model import Model
 
 LABELS = ("healthy", "faint", "damaged")  # a faint comb is the part's own, but a good bearing may have it too
 LOWEST_IMPACT_ORDER = 1.5
+USUAL_SHAFT_HZ, USUAL_BEARING, WIDEST_BEARING = 30.0, FaultOrders(3.6, 5.4), FaultOrders(6.0, 8.0)
+TRIED_TONES, TONE_ORDERS, TONES_HZ = 2, (2.2, 16), (35, 600)
 BATCH_SAMPLES = 1 << 21  # bounds the memory, however many channels are due at once
 
 
@@ -25,10 +28,27 @@ class SteadySignal:
 
     samples: Floats
     rate_hz: float
-    shaft_hz: float
-    """It may be 2% off."""
+    shaft_hz: float | None
+    """It may be 2% off. Without it there can be no `bearings`."""
     bearings: Sequence[FaultOrders]
     """They share one set of spectra, so each further one costs little."""
+    ratios: Sequence[float] = ()
+    """Each bearing's own shaft turns this many times as fast, or else just as fast."""
+    tries_tones: bool = False
+    """The strongest tones are also scored, each as if it were some bearing's BPFO and its BPFI."""
+    keeps_spectra: bool = False
+
+    @property
+    def mounted(self) -> list[tuple[float, FaultOrders]]:
+        """Returns each bearing with the speed of its own shaft."""
+        ratios = self.ratios or [1] * len(self.bearings)
+        return [(ratio * (self.shaft_hz or 0), each) for ratio, each in zip(ratios, self.bearings, strict=True)]
+
+    @property
+    def demodulation(self) -> Demodulation:
+        usual = [(self.shaft_hz or USUAL_SHAFT_HZ, WIDEST_BEARING)] * (not self.bearings)
+        shaft_hz, bearing = max(self.mounted + usual, key=lambda pair: pair[0] * max(pair[1].completed))
+        return plan_demodulation(len(self.samples), self.rate_hz, shaft_hz, [bearing])
 
 
 @dataclass(frozen=True)
@@ -56,13 +76,16 @@ class ScoredSignal:
     """Each bearing has a comb for each of its parts whose order is known."""
     deepest_line: float
     """This is the depth of modulation of whatever strikes hardest, faster than the shaft turns."""
+    tones: Sequence[ScoredComb] = ()
+    spectra: EnvelopeSpectra | None = None
+    """These are this signal's alone, in the host's memory."""
 
 
 def score_signals(model: Model, signals: Sequence[SteadySignal]) -> list[ScoredSignal]:
     """Those of one length and rate, at about the same speed, go through together."""
     alike: dict[Demodulation, list[int]] = defaultdict(list)
     for index, each in enumerate(signals):
-        alike[plan_demodulation(len(each.samples), each.rate_hz, each.shaft_hz, each.bearings)].append(index)
+        alike[each.demodulation].append(index)
     results: dict[int, ScoredSignal] = {}
     for demodulate, indices in alike.items():
         size = max(BATCH_SAMPLES // demodulate.samples, 1)
@@ -98,16 +121,39 @@ def score_spectra(
 
 def _score_batch(model: Model, demodulate: Demodulation, signals: Sequence[SteadySignal]) -> list[ScoredSignal]:
     samples = np.stack([each.samples[-demodulate.samples :] for each in signals], dtype=np.float32)
-    asked = [(channel, each.shaft_hz, bearing) for channel, each in enumerate(signals) for bearing in each.bearings]
-    channels, shafts_hz, bearings = zip(*asked, strict=True)
     with model.runner.on_device() as xp:
         spectra = demodulate(xp.asarray(samples))
-        scored = iter(score_spectra(model, spectra, channels, shafts_hz, bearings))
-        deepest = spectra.deepest_lines([LOWEST_IMPACT_ORDER * each.shaft_hz for each in signals]).tolist()
-    return [
-        ScoredSignal(list(islice(scored, len(each.bearings))), depth)
-        for each, depth in zip(signals, deepest, strict=True)
-    ]
+        lowest_hz = [LOWEST_IMPACT_ORDER * (each.shaft_hz or USUAL_SHAFT_HZ / 2) for each in signals]
+        deepest = spectra.deepest_lines(lowest_hz).tolist()
+        on_host = [
+            spectra.of_channel(channel) if each.keeps_spectra or (each.tries_tones and depth) else None
+            for channel, (each, depth) in enumerate(zip(signals, deepest, strict=True))
+        ]
+        trials = [
+            _trials(own, each) if own and each.tries_tones else [] for each, own in zip(signals, on_host, strict=True)
+        ]
+        asked = [(channel, *pair) for channel, each in enumerate(signals) for pair in (*each.mounted, *trials[channel])]
+        scored = iter(score_spectra(model, spectra, *zip(*asked, strict=True)) if asked else ())
+    results = []
+    for each, depth, own, tried in zip(signals, deepest, on_host, trials, strict=True):
+        bearings = list(islice(scored, len(each.bearings)))
+        tones = [combs[index % 2] for index, combs in enumerate(islice(scored, len(tried)))]
+        results.append(ScoredSignal(bearings, depth, tones, own))
+    return results
+
+
+def _trials(spectra: EnvelopeSpectra, signal: SteadySignal) -> list[tuple[float, FaultOrders]]:
+    """Returns two made-up bearings and speeds for each strong tone: it is the first's BPFO, and the second's BPFI."""
+    shaft_hz = signal.shaft_hz
+    lowest_hz, highest_hz = [order * shaft_hz for order in TONE_ORDERS] if shaft_hz else TONES_HZ
+    trials = []
+    for tone_hz in strongest_tones_hz(spectra, lowest_hz, highest_hz, TRIED_TONES):
+        for own_order in (USUAL_BEARING.bpfo, USUAL_BEARING.bpfi):
+            scale = tone_hz / shaft_hz / own_order if shaft_hz else 1
+            trials.append(
+                (shaft_hz or tone_hz / own_order, FaultOrders(scale * USUAL_BEARING.bpfo, scale * USUAL_BEARING.bpfi))
+            )
+    return trials
 
 
 def _comb(spectra: EnvelopeSpectra, bearing: FaultOrders, part: str, chances: Any, evidence: Any) -> ScoredComb:

@@ -1,21 +1,24 @@
-"""Publishes each channel's status, and every change of it, to an MQTT broker."""
+"""Publishes each channel's status, and every change of it, to an MQTT broker, and takes speeds from it."""
 
 import contextlib
 import json
 import logging
+import math
 import os
 import secrets
 import sys
 import threading
 import time
+from urllib.parse import unquote
 
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.reasoncodes import ReasonCode
 
 from edgebear.config.addresses import Broker, topic_level
 from edgebear.config.secrets import secret
 from edgebear.errors import EdgebearError
+from edgebear.runtime.commands import SetSpeed
 from edgebear.runtime.result import Result
 from edgebear.runtime.sensor import UNHEARD
 from edgebear.runtime.view import PlantView
@@ -28,6 +31,7 @@ STATUS_EVERY_S, TURN_S = 10, 0.1
 CHANGES_AT_ONCE = 20  # paho's window of messages in flight
 LAST_WAIT_S, LAST_WAIT_OF_REPLAY_S = 0.4, 5
 CURSOR = "mqtt"
+MOST_SPEED_BYTES, REFUSAL_EVERY_S = 500, 600
 
 
 class Publisher:
@@ -41,6 +45,7 @@ class Publisher:
         self._acknowledged: set[int] = set()
         self._complaint: str | None = None
         self._closing_by_s: float | None = None
+        self._refused_at_s = -math.inf
 
         # With no name, a broker keeps a lost connection beside the new one, and its will then marks us offline.
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"edgebear{secrets.token_hex(7)}")
@@ -59,6 +64,7 @@ class Publisher:
         client.on_connect = lambda _client, _data, _flags, reason, _properties: self._on_connect(reason)
         client.on_connect_fail = lambda _client, _data: self._complain(str(sys.exc_info()[1] or "it cannot be reached"))
         client.on_publish = lambda _client, _data, number, _reason, _properties: self._acknowledged.add(number)
+        client.on_message = lambda _client, _data, message: self._on_speed(message)
         client.connect_async(broker.host, broker.port, KEEPALIVE_S)
         client.loop_start()
         self._thread = threading.Thread(target=self._run, name="mqtt", daemon=True)
@@ -85,6 +91,25 @@ class Publisher:
             return
         self._published, self._complaint = {}, None  # the broker may have lost what it retained
         self._client.publish(self._online, "true", qos=1, retain=True)
+        self._client.subscribe(f"{self._broker.prefix}/+/speed")
+
+    def _on_speed(self, message: MQTTMessage) -> None:
+        """The broker marks as retained only what it kept from before the connection, which may be of any age."""
+        if message.retain:
+            return
+        sensor = unquote(message.topic.split("/")[-2])
+        try:
+            sent = json.loads(message.payload[:MOST_SPEED_BYTES])
+            rpm = float(sent["rpm"] if isinstance(sent, dict) else sent)
+        except (ValueError, KeyError, TypeError, OverflowError):
+            self._refuse_speed(EdgebearError("It must be a number in rpm."))
+            return
+        self._view.submit(SetSpeed(sensor, rpm)).add_done_callback(lambda done: self._refuse_speed(done.exception()))
+
+    def _refuse_speed(self, error: BaseException | None) -> None:
+        if error and time.monotonic() - self._refused_at_s >= REFUSAL_EVERY_S:
+            self._refused_at_s = time.monotonic()
+            log.warning("A speed from MQTT is not used. %s", error)
 
     def _complain(self, cause: str) -> None:
         if cause != self._complaint:

@@ -5,9 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from edgebear.arrays import Floats
+from edgebear.dsp.indicators import Layout
 from edgebear.dsp.measuring import Measurement
+from edgebear.dsp.orders import order_levels_db
+from edgebear.dsp.shaft_lines import FEWEST_BINS, octaves_of
 from edgebear.dsp.windows import WindowCutter
 from edgebear.health.evidence import Diagnosis, Observation
+from edgebear.health.speed import LastSpeed, Motion, follow_speed
 from edgebear.health.state import DAMAGE, ChannelState
 from edgebear.health.state_machine import Condition, StateMachine
 from edgebear.inference.model import Model
@@ -20,7 +24,7 @@ from edgebear.runtime.result import Result
 from edgebear.runtime.setup import SensorProfile
 from edgebear.runtime.tail import SHOWN_READINGS, Tail
 from edgebear.storage.schema import signature_key
-from edgebear.verdict import BEARING_PARTS, Answer, Fault, Speed, Verdict
+from edgebear.verdict import BEARING_PARTS, Answer, Fault, Verdict
 
 TOO_SHORT = "The signal is too short for damage to be located."
 UNCHECKED = "{} was imported without --data, so novelty is not checked: it answers on any signal."
@@ -35,6 +39,7 @@ class Reading:
     recent: Excerpt | None = None
     windows: Mapping[str, WindowRequest] = field(default_factory=dict)
     stretch: Stretch | None = None
+    motion: Motion = field(default_factory=Motion)
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +68,7 @@ class Channel:
         """Takes new settings and models, and keeps the state and the latest samples."""
         state, models = self.machine.state, sensor.models
         self.sensor, self.models, self.machine = sensor, models, StateMachine(sensor.machine, state)
+        self.octaves = octaves_of(*sensor.machine.searched_hz)
         self._schedule, rate_hz = LookSchedule(sensor.machine, state.rate_hz or 0), state.rate_hz or 1
         self._voters = frozenset(model.name for model in models if can_vote(model))
         self._unchecked = [UNCHECKED.format(model.name) for model in models if not model.checks_novelty]
@@ -92,8 +98,9 @@ class Channel:
             self._answered.update(self._cutters if frame.samples.size else ())
             return None if frame.kind is FrameKind.REMAINDER else Reading(frame, measured)
 
-        is_still = measured.is_still(frame.in_g, self.sensor.machine)
-        tail = self._tail = self._tail.followed_by(samples, is_still, self._most_pieces)
+        motion = self._follow_shaft(frame, measured)
+        is_still = measured.is_still(frame.in_g, self.sensor.machine, is_turning=bool(motion.measured_hz))
+        tail = self._tail = self._tail.followed_by(samples, motion, is_still, self._most_pieces)
         unfit, running = self._cutters if is_still else self._mismatches[frame.in_g], tail.running
         windows = {
             name: WindowRequest(cutter, end)
@@ -104,7 +111,17 @@ class Channel:
             return None
         self._answered.update(windows, unfit)
         recent = Excerpt(tail.pieces[-SHOWN_READINGS:], self.machine.state.rate_hz or 0, frame.in_g, frame.end_s)
-        return Reading(frame, measured, recent, windows, self._schedule.due(frame, tail))
+        return Reading(frame, measured, recent, windows, self._schedule.due(frame, tail), motion)
+
+    def _follow_shaft(self, frame: Frame, measured: Measurement) -> Motion:
+        """Also fills in the levels at the shaft's orders, which need its speed."""
+        state = self.machine.state
+        motion = follow_speed(measured.lines, self.sensor.machine, frame.instrument, state.last_speed)
+        if (speed_hz := motion.measured_hz) and frame.kind is not FrameKind.REMAINDER:
+            state.last_speed = LastSpeed(speed_hz, measured.lines.power_at(speed_hz) if measured.lines else 0)
+            if measured.lines and speed_hz >= FEWEST_BINS * measured.lines.step_hz:
+                measured.levels_db[Layout.at(state.rate_hz).orders] = order_levels_db(measured.lines, speed_hz)
+        return motion
 
     def conclude(
         self, reading: Reading, predictions: Mapping[str, Prediction], diagnosis: Diagnosis | None, turn: Turn
@@ -125,6 +142,7 @@ class Channel:
                 {name: each.vote for name, each in predictions.items() if name in self._voters},
                 self._voters,
                 failures,
+                reading.motion,
             )
             self._condition = self.machine.update(seen)
         condition = self._condition
@@ -143,6 +161,7 @@ class Channel:
             obstacle if condition.is_running else None,
             *self._unchecked,
         ]
+        notices += [frame.notice if condition.is_running else None]
         notices += [] if sensor.chose_models else [f"{each}, so it gives no answer." for each in mismatches]
         part = next((each for each in condition.findings if each.kind in BEARING_PARTS), None)
         verdict = Verdict(
@@ -161,7 +180,7 @@ class Channel:
             limits=condition.limits,
             simulated=sensor.is_simulated,
             alarm=condition.alarm,
-            speed=Speed(sensor.machine.rpm, "stated") if sensor.machine.rpm and condition.is_running else None,
+            speed=condition.speed,
             findings=condition.findings,
         )
         return Result(
@@ -175,8 +194,14 @@ class Channel:
             tuple(filter(None, notices)),
         )
 
-    def relearn(self) -> None:
-        self.machine = StateMachine(self.sensor.machine, ChannelState(self.machine.state.rate_hz))
+    @property
+    def has_run(self) -> bool:
+        return bool(self.machine.state.running_s or self.machine.state.causes)
+
+    def relearn(self, rate_hz: float | None = None) -> None:
+        self.machine = StateMachine(self.sensor.machine, ChannelState(rate_hz or self.machine.state.rate_hz))
+        self._tail = Tail()  # those samples may be of the damage that was repaired
+        self.configure(self.sensor)
 
     def _answer(self, model: Model, reading: Reading, prediction: Prediction | None) -> Answer | None:
         """Adds the window's distance from the baseline, as this model sees both. None means too few samples."""
@@ -187,7 +212,7 @@ class Channel:
             return declined(model) if model.name in reading.windows else None
         state, key = self.machine.state, self._signature_keys[model.name]
         known = state.signatures.get(key) or state.signatures.setdefault(key, BaselineSignatures())
-        if not state.baseline.is_learned:
+        if not state.is_learned:
             if isinstance(reading.measured, Measurement) and not reading.measured.clips:
                 known.learn(prediction.signature_db)
         elif known.likeness:

@@ -55,6 +55,16 @@ class Relearn(CrewCommand):
 CREW_COMMANDS: dict[str, type[CrewCommand]] = {"acknowledge": Acknowledge, "relearn": Relearn}
 
 
+@dataclass(frozen=True)
+class SetSpeed:
+    sensor: str
+    rpm: float
+
+    def apply(self, sensors: Sequence[SensorMonitor]) -> Sequence[Channel]:
+        find_sensor(sensors, self.sensor).send_speed(self.rpm)
+        return ()
+
+
 def find_sensor(sensors: Sequence[SensorMonitor], name: str) -> SensorMonitor:
     for sensor in sensors:
         if sensor.profile.name == name:

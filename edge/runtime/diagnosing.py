@@ -7,28 +7,28 @@ from dataclasses import dataclass
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp.combs import FaultOrders
 from edgebear.dsp.demodulation import FEWEST_SAMPLES
-from edgebear.health.diagnosis import name_damage, read_comb
+from edgebear.health.diagnosis import diagnosis_of
 from edgebear.health.evidence import Diagnosis
+from edgebear.health.speed import Motion
 from edgebear.inference.model import Model
-from edgebear.inference.scoring_combs import ScoredSignal, SteadySignal, score_signals
+from edgebear.inference.scoring_combs import SteadySignal, score_signals
 from edgebear.recording import Excerpt
 from edgebear.runtime.framing import Frame, FrameKind
+from edgebear.runtime.steadying import Steadied, steady
 from edgebear.runtime.tail import Tail
-from edgebear.verdict import Finding
 
 FEWEST_TURNS, ENOUGH_TURNS = 15, 200
 LONGEST_S = 64
 LEAST_RATE_HZ = 1000
-# A machine is looked at thousands of times a day, so a finding must be seen twice if it is less sure than this,
-# or if its order is so nearly whole that a vane, at a wandering speed, can pass for it once.
-SURE_CONFIDENCE, NEARLY_WHOLE = 0.9, 0.03
 SAMPLES_PER_IMPACT = 8  # so that an envelope can hold the second harmonic
-IMPACT_DEPTH = 0.2
+USUAL_ORDER = 5.0  # of an inner race, where the bearing is not known
+USUAL_RPM = 1500
 
 
 @dataclass(frozen=True)
 class Stretch:
     excerpt: Excerpt
+    motions: Sequence[Motion]
     machine: MachineOptions
     is_full: bool
 
@@ -38,11 +38,13 @@ class LookSchedule:
 
     def __init__(self, machine: MachineOptions, rate_hz: float) -> None:
         self._machine, self._rate_hz = machine, rate_hz
-        self.obstacle = _obstacle(machine, rate_hz)
-        """This says why damage cannot be located in such a signal."""
-        turn_s = 60 / machine.rpm if machine.rpm and not self.obstacle else 0
+        rpm = machine.rpm or (math.sqrt(math.prod(machine.rpm_range)) if machine.rpm_range else USUAL_RPM)
+        self.obstacle = _obstacle(machine, rate_hz, rpm)
+        """This says why no damage can be found in such a signal."""
+        turn_s = 0 if self.obstacle else 60 / rpm / min((each.ratio for each in machine.bearings), default=1)
         self._shortest_s = max(FEWEST_TURNS * turn_s, FEWEST_SAMPLES / max(rate_hz, 1))
         self.full_s: int = min(LONGEST_S, 2 ** math.ceil(math.log2(max(ENOUGH_TURNS * turn_s, 2))))
+        self._shortest_s = min(self._shortest_s, self.full_s - 1)
 
     def obstacle_in(self, frame: Frame) -> str | None:
         if not self.obstacle and frame.kind is FrameKind.SNAPSHOT and self._is_short(frame.samples.shape[1]):
@@ -60,52 +62,45 @@ class LookSchedule:
         pieces = tuple(piece[-most_samples:] for piece in tail.running[-self.full_s :])
         if self._is_short(sum(map(len, pieces))):
             return None
-        return Stretch(Excerpt(pieces, self._rate_hz, frame.in_g, frame.end_s), self._machine, is_full)
+        motions = [each.last_share(most_samples / len(tail.pieces[-1])) for each in tail.motions[-len(pieces) :]]
+        return Stretch(Excerpt(pieces, self._rate_hz, frame.in_g, frame.end_s), motions, self._machine, is_full)
 
     def _is_short(self, samples: int) -> bool:
-        return samples < self._shortest_s * self._rate_hz
+        return samples < max(self._shortest_s * self._rate_hz, FEWEST_SAMPLES)
 
 
 def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
     """Runs `bearing-net` on all of them at once."""
-    signals = [_signal(stretch) for stretch in stretches]
-    return [_diagnosis(*each) for each in zip(stretches, signals, score_signals(model, signals), strict=True)]
+    steadied = [steady(each.excerpt.samples, each.excerpt.rate_hz, each.motions, each.machine) for each in stretches]
+    scored = score_signals(model, [_signal(*each) for each in zip(stretches, steadied, strict=True)])
+    return [
+        diagnosis_of(scores, each.motion, stretch.machine, len(stretch.excerpt.pieces), stretch.is_full)
+        for stretch, each, scores in zip(stretches, steadied, scored, strict=True)
+    ]
 
 
-def _signal(stretch: Stretch) -> SteadySignal:
-    machine, excerpt = stretch.machine, stretch.excerpt
-    assert machine.rpm
-    return SteadySignal(excerpt.samples, excerpt.rate_hz, machine.rpm / 60, [FaultOrders.mounted(machine.bearings[0])])
-
-
-def _diagnosis(stretch: Stretch, signal: SteadySignal, scored: ScoredSignal) -> Diagnosis:
-    (combs,), name = scored.bearings, stretch.machine.bearings[0].name
-    finding = name_damage(combs, name, signal.shaft_hz)
-    return Diagnosis(
-        finding,
-        len(stretch.excerpt.pieces),
-        stretch.is_full,
-        is_doubtful=finding is not None and _is_doubtful(finding),
-        has_impacts=scored.deepest_line >= IMPACT_DEPTH,
-        combs=[read_comb(comb, name, signal.shaft_hz) for comb in combs],
+def _signal(stretch: Stretch, steadied: Steadied) -> SteadySignal:
+    """Where the given bearings may not be all there is to find, the strongest tones are tried as well."""
+    machine, motion = stretch.machine, steadied.motion
+    bearings = machine.bearings if motion.can_name_parts else ()
+    return SteadySignal(
+        steadied.samples,
+        stretch.excerpt.rate_hz,
+        motion.shaft_hz,
+        [FaultOrders.mounted(each) for each in bearings],
+        [each.ratio for each in bearings],
+        tries_tones=not bearings or machine.has_unknown_bearing or not motion.measured_hz,
+        keeps_spectra=any(each.teeth for each in machine.shafts),
     )
 
 
-def _is_doubtful(finding: Finding) -> bool:
-    order = finding.evidence[0].tone.order
-    return (finding.confidence or 0) < SURE_CONFIDENCE or abs(order / max(round(order), 1) - 1) <= NEARLY_WHOLE
-
-
-def _obstacle(machine: MachineOptions, rate_hz: float) -> str | None:
+def _obstacle(machine: MachineOptions, rate_hz: float, rpm: float) -> str | None:
     if rate_hz < LEAST_RATE_HZ:
         return (
             f"No bearing diagnosis is possible at a sample rate of {rate_hz:.4g} Hz: it shows nothing above "
             f"{rate_hz / 2:.3g} Hz, and a bearing's impacts ring at 1 kHz and more. Record at 10 kHz or more."
         )
-    if not machine.rpm or not machine.bearings:
-        lacking = [name for name, given in (("--rpm", machine.rpm), ("--bearing", machine.bearings)) if not given]
-        return f"Damage cannot be located without {' and '.join(lacking)}."
-    least_rate_hz = SAMPLES_PER_IMPACT * max(machine.bearings[0].fault_orders.values()) * machine.rpm / 60
-    if rate_hz < least_rate_hz:
+    order = min((max(each.fault_orders.values()) for each in machine.bearings), default=USUAL_ORDER)
+    if rate_hz < (least_rate_hz := SAMPLES_PER_IMPACT * order * rpm / 60):
         return f"Damage cannot be located at a sample rate under {least_rate_hz:,.0f} Hz."
     return None

@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from edgebear.arrays import Floats
+from edgebear.health.speed import InstrumentSpeed
 from edgebear.recording import Block
 
 LOST = "samples were lost"
@@ -31,6 +32,8 @@ class Frame:
     kind: FrameKind = FrameKind.SECOND
     flaw: str | None = None
     """This says why the samples cannot be trusted, if their source knows."""
+    instrument: InstrumentSpeed | None = None
+    notice: str | None = None
 
 
 class Framer:

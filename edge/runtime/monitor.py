@@ -56,8 +56,11 @@ class Monitor:
         self.notices: list[str] = []
         """These say what cannot be done with this signal, each once."""
 
-    def push(self, samples: ArrayLike) -> list[Verdict]:
-        """Takes one channel, or `[channels, samples]`, and returns a verdict for each second that they complete."""
+    def push(self, samples: ArrayLike, rpm: float | None = None) -> list[Verdict]:
+        """Takes one channel, or `[channels, samples]`, and returns a verdict for each second that they complete.
+
+        `rpm` is the speed now, if the caller knows it.
+        """
         self._require_open()
         rows = self._rows_of(samples)
         block = Block(self._signal.recording("the signal", {str(n): row for n, row in enumerate(rows, 1)}, None))
@@ -67,6 +70,8 @@ class Monitor:
                 max(interval_s, block.signal.duration_s),
             )
             block = replace(block, first_sample=first_sample, snapshot_covers_s=covers_s)
+        if rpm is not None:
+            self._sensor.send_speed(rpm, block.signal.duration_s)
         work = self._sensor.take(block)
         self._rows, self._pushes = len(rows), self._pushes + 1
         return self._judge(work)

@@ -129,17 +129,19 @@ class Pipeline:
 
 
 def _measure(work: Sequence[Work]) -> list[Measurement | str]:
-    alike: dict[tuple[float, int], list[int]] = defaultdict(list)
+    alike: dict[tuple[float, int, tuple[int, int]], list[int]] = defaultdict(list)
     measured: dict[int, Measurement | str] = {}
     for index, (channel, frame, samples) in enumerate(work):
         if frame.flaw or not len(samples):
             measured[index] = frame.flaw or "there are no samples"
         else:
-            alike[channel.machine.state.rate_hz or 0, len(samples)].append(index)
-    for (rate_hz, length), indices in alike.items():
+            alike[channel.machine.state.rate_hz or 0, len(samples), channel.octaves].append(index)
+    for (rate_hz, length, octaves), indices in alike.items():
         step = max(MOST_MEASURED_VALUES // length // 4 * 4, 1)  # SciPy vectorises FFTs four at a time
         for batch in (indices[first : first + step] for first in range(0, len(indices), step)):
-            for index, each in zip(batch, measure(np.array([work[index][2] for index in batch]), rate_hz), strict=True):
+            for index, each in zip(
+                batch, measure(np.array([work[index][2] for index in batch]), rate_hz, octaves), strict=True
+            ):
                 _, frame, samples = work[index]
                 stands_alone = readings_that_count(frame.covers_s) < FEWEST_READINGS
                 measured[index] = _without_knock(each, samples, rate_hz) if stands_alone else each

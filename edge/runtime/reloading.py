@@ -106,7 +106,7 @@ class Reloader:
 
 def _reading(setup: Setup) -> object:
     """Returns all that decides how a sensor is read."""
-    return setup.name, setup.sensor.device, setup.signal
+    return setup.name, setup.sensor.device, setup.signal, setup.sharers
 
 
 def _require_fit(sensor: SensorMonitor, profile: SensorProfile) -> None:

@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import cache
 from itertools import islice
 
+import numpy as np
+
 from edgebear.arrays import Floats
 from edgebear.config.machine import MachineOptions
 from edgebear.config.models import DIAGNOSING_MODEL
@@ -28,7 +30,10 @@ def _shipped_network() -> Model:
 
 class Replay:
     def __init__(self, pieces: Iterable[Floats], rate_hz: float, interval_s: float | None = None) -> None:
-        """The pieces are in g, and follow one another. With an interval they are snapshots."""
+        """The pieces are in g, and follow one another. With an interval they are snapshots.
+
+        A second row is the machine's tachometer or speed channel.
+        """
         self._pieces, self._rate_hz, self._interval_s = pieces, rate_hz, interval_s
 
     def verdicts(self, machine: MachineOptions, models: Sequence[Model] = ()) -> Iterator[Verdict]:
@@ -45,6 +50,8 @@ class Replay:
 
     def _blocks(self) -> Iterator[Block]:
         first = 0
-        for piece in self._pieces:
-            yield Block(Recording(piece[None], self._rate_hz, ("x",)), first, snapshot_covers_s=self._interval_s)
-            first += round(self._interval_s * self._rate_hz) if self._interval_s else len(piece)
+        for rows in map(np.atleast_2d, self._pieces):
+            yield Block(
+                Recording(rows, self._rate_hz, ("x", "speed")[: len(rows)]), first, snapshot_covers_s=self._interval_s
+            )
+            first += round(self._interval_s * self._rate_hz) if self._interval_s else rows.shape[1]

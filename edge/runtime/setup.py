@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
 from edgebear.inference.bundle import Bundle
 from edgebear.inference.model import Model, load_all
+from edgebear.sources.sharing import SharedInput
 from edgebear.storage.database import LEAST_LIMIT_BYTES, LIMIT_BYTES
 
 RECORDINGS = "recordings"  # their name in the state, so that one file carries on from the last whatever it is called
@@ -49,6 +50,10 @@ class Setup:
     signal: SignalOptions
     machine: MachineOptions
     models: list[str]
+    shared: SharedInput | None = None
+    """Other sensors have other channels of this input."""
+    sharers: tuple[object, ...] = ()
+    """These are the names and the signal options of all that share it."""
 
     @classmethod
     def of(cls, sensor: Sensor) -> "Setup":
@@ -61,9 +66,11 @@ class Setup:
         }
         channels = tuple(map(str, sensor.channels or ()))
         given = {name: value for name, value in given.items() if value is not None}
+        machine = MachineOptions.of(sensor)
+        given["auxiliary_channels"] = machine.auxiliary_channels
         signal = SignalOptions(sensor.rate, sensor.unit, sensor.sensitivity, channels, **given)
         defaults = shipped_models(DEMO) if sensor.device == "sim" else DEFAULT_MODELS
-        return cls(sensor, signal, MachineOptions.of(sensor), defaults if sensor.models is None else sensor.models)
+        return cls(sensor, signal, machine, defaults if sensor.models is None else sensor.models)
 
     @property
     def name(self) -> str:
@@ -78,13 +85,35 @@ def check(plant: Plant) -> list[Setup]:
             setups.append(Setup.of(sensor))
         except EdgebearError as error:
             raise EdgebearError(f"{sensor.name or sensor.device}: " * (len(plant.sensor) > 1) + str(error)) from error
-    refuse_repeats("device", [sensor.device for sensor in plant.sensor if sensor.device != "sim"])
+    setups = _with_shared_inputs(setups)
     refuse_repeats("name", [setup.name for setup in setups])
     Bundle.open_all([model for setup in setups for model in setup.models])
     if state_limit_bytes(plant) < LEAST_LIMIT_BYTES * len(setups) and plant.state_limit:
         raise EdgebearError(
             f"The state's limit is too small. Give {LEAST_LIMIT_BYTES / 1e6:g}MB for each sensor, or more."
         )
+    return setups
+
+
+def _with_shared_inputs(setups: list[Setup]) -> list[Setup]:
+    for device, count in Counter(each.sensor.device for each in setups).items():
+        if count == 1 or device == "sim":
+            continue
+        sharers = [each for each in setups if each.sensor.device == device]
+        signals = [each.signal for each in sharers]
+        channels = [name.casefold() for each in signals for name in each.channels]
+        if not all(each.channels for each in signals) or len(set(channels)) < len(channels):
+            raise EdgebearError(f"Two sensors have the device {device}. Give each its own device, or its own channels.")
+        readings = {
+            replace(each, channels=(), auxiliary_channels=(), sensitivity=each.sensitivity and 1) for each in signals
+        }
+        if len(readings) > 1:
+            raise EdgebearError(
+                f"The sensors on {device} read it in different ways. Give them the same rate, unit, format and "
+                "interleaving, and give a sensitivity to all or none."
+            )
+        shared, names = SharedInput(signals), tuple((each.name, each.signal) for each in sharers)
+        setups = [replace(each, shared=shared, sharers=names) if each in sharers else each for each in setups]
     return setups
 
 

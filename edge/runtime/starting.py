@@ -11,6 +11,7 @@ from pathlib import Path
 
 from edgebear.config.machine import LEARN_S, MachineOptions
 from edgebear.config.plant import Plant
+from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
 from edgebear.inference.model import Model, require_window
 from edgebear.readers import FORMATS
@@ -131,7 +132,11 @@ def start_intake(
     is_alone: bool,
 ) -> Intake:
     if source is None or isinstance(source, LiveSource):
-        acquisition = LiveAcquisition(partial(open_source, setup.sensor.device, setup.signal), wait_for_device)
+
+        def start(signal: SignalOptions) -> Acquisition:
+            return LiveAcquisition(partial(open_source, setup.sensor.device, signal), wait_for_device)
+
+        acquisition = setup.shared.branch(setup.signal, start) if setup.shared else start(setup.signal)
         return Intake(SensorMonitor(profile, database, is_recording=False), acquisition, is_alone)
     return Intake(SensorMonitor(profile, database), Acquisition(source), is_alone)
 

@@ -99,16 +99,16 @@ def _state(old: dict[str, Any], since: str) -> dict[str, Any]:
     severity = max((cause["severity"] for cause in causes.values()), key=SEVERITIES.index, default=None)
     return {
         **{key: old[key] for key in ("rate_hz", "in_g", "degradation")},
-        "baseline": _baseline(old["baseline"]),
+        "bands": [{"baseline": _baseline(old["baseline"])}],
         "causes": causes,
         "alarm": severity and {"severity": severity, "since": since},
     }
 
 
 def _baseline(old: dict[str, Any]) -> dict[str, Any]:
-    # The velocity from 2 Hz is the third level now, and was never measured.
+    # The velocity from 2 Hz is the third level now, and the shaft's orders are the last five. None was measured.
     loudest_db, settled_db, sum_db = (
-        [*old[key][:2], math.nan, *old[key][2:]] if old[key] else None
+        [*old[key][:2], math.nan, *old[key][2:], *[math.nan] * 5] if old[key] else None
         for key in ("loudest_db", "settled_db", "period_sum_db")
     )
     new = {key: old[key] for key in ("learn_s", "running_s", "period_start_s")}

@@ -6,11 +6,13 @@ from edgebear.health.baseline import Baseline, Tally
 from edgebear.health.evidence import Vote
 from edgebear.health.life import Degradation
 from edgebear.health.persistence import RecentLevels
+from edgebear.health.speed import InstrumentSpeed, LastSpeed, Motion
+from edgebear.health.speed_bands import SpeedBand
 from edgebear.health.state import Cause, ChannelState
 from edgebear.health.trend import CombTrend
 from edgebear.inference.novelty import BaselineSignatures
 from edgebear.storage.codecs import ARRAY, TUPLE, dict_of, list_of, record
-from edgebear.verdict import Alarm, Evidence, Finding, Tone
+from edgebear.verdict import Alarm, Evidence, Finding, Speed, Tone
 
 FORMAT_VERSION = 2
 TABLES = (
@@ -33,7 +35,15 @@ EVIDENCE = record(
 FINDING = record(
     Finding, kind="kind", component="component", confidence="confidence", evidence=("evidence", list_of(EVIDENCE))
 )
-CAUSE = record(Cause, severity="severity", reasons="reasons", finding=("finding", FINDING), relief="relief")
+CAUSE = record(
+    Cause,
+    severity="severity",
+    reasons="reasons",
+    finding=("finding", FINDING),
+    relief="relief",
+    rpm="rpm",
+    others=("others", list_of(FINDING)),
+)
 VOTE = record(Vote, severity="severity", reason="reason", finding=("finding", FINDING))
 TALLY = record(Tally, readings="readings", sum_db=("sum_db", ARRAY), loudest_db=("loudest_db", ARRAY))
 BASELINE = record(
@@ -48,20 +58,37 @@ BASELINE = record(
     period_start_s="period_start_s",
 )
 COMB = record(CombTrend, since_s="since_s", baseline_depth="baseline_depth", is_learned="is_learned", depths="depths")
+BAND = record(
+    SpeedBand,
+    rpm="rpm",
+    baseline=("baseline", BASELINE),
+    recent=("recent", record(RecentLevels, levels_db=("levels_db", ARRAY), covers_s="covers_s")),
+    combs=("combs", dict_of(COMB)),
+)
 CHANNEL = record(
     ChannelState,
     rate_hz="rate_hz",
     in_g="in_g",
     scale="scale",
-    baseline=("baseline", BASELINE),
-    recent=("recent", record(RecentLevels, levels_db=("levels_db", ARRAY), covers_s="covers_s")),
+    last_speed=("last_speed", record(LastSpeed, speed_hz="speed_hz", line_power="line_power")),
+    bands=("bands", list_of(BAND)),
+    band_index="band_index",
     running_readings="running_readings",
     causes=("causes", dict_of(CAUSE)),
     alarm=("alarm", record(Alarm, severity="severity", since="since", acknowledged="acknowledged")),
     votes=("votes", dict_of(list_of(VOTE))),
     last_look="last_look",
-    combs=("combs", dict_of(COMB)),
+    has_impacts="has_impacts",
     degradation=("degradation", record(Degradation, onset_s="onset_s", now_s="now_s", risen_db="risen_db")),
+)
+MOTIONS = list_of(
+    record(
+        Motion,
+        speed=("speed", record(Speed, rpm="rpm", source="source")),
+        shown_hz="shown_hz",
+        contradiction="contradiction",
+        instrument=("instrument", record(InstrumentSpeed, source="source", profile_hz=("profile_hz", ARRAY))),
+    )
 )
 SIGNATURES = dict_of(record(BaselineSignatures, examples_db="examples_db", seen="seen", stride="stride"))
 

@@ -133,9 +133,10 @@ def test_a_shipped_model_declines_another_machine_but_measures_its_change(cli):
 
 
 def test_that_damage_cannot_be_located_is_said_once(cli):
-    frames = np.column_stack([vibration(3, 25_600)] * 2)
-    finished = cli("run", "--device", write_wav("a.wav", frames, 25_600), "--rpm", 1797, "--json")
-    assert (finished.out + finished.err).count("cannot be located without --bearing") == 1
+    finished = cli(
+        "run", "--device", write_wav("a.wav", np.column_stack([vibration(3, 1000)] * 2), 1000), "--rpm", 1797
+    )
+    assert (finished.out + finished.err).count("cannot be located at a sample rate") == 1
 
 
 def test_a_file_shorter_than_a_second_gets_its_diagnosis(cli):
@@ -250,7 +251,8 @@ def test_a_shipped_model_sets_no_status_even_on_its_own_rig_or_as_a_copy(cli, da
     for model in ("mtl-cnn-lite", copy_bundle("mtl-cnn-lite", Path())):
         verdict = cli("run", "--device", data / "cwru/130.mat", "--model", model, "--json").verdicts[-1]
         assert verdict["models"]["mtl-cnn-lite"]["fault"] == "outer_race"
-        assert (verdict["status"], verdict["fault"]) == ("learning", None)
+        assert ([each["kind"] for each in verdict["findings"]], verdict["fault"]) == (["bearing"], None)
+        assert "recognises" not in "".join(verdict["reasons"])
 
 
 @pytest.mark.data

@@ -81,7 +81,7 @@ def test_an_alarm_that_was_heard_is_never_lost(tmp_path, ending, status):
         assert process.wait() == status
     with closing(Database(tmp_path)) as state:
         stored_state = state.load(("sim", "x"))
-    assert stored_state.baseline.is_learned
+    assert stored_state.band.baseline.is_learned
     assert stored_state.alarm.severity
 
 

@@ -60,8 +60,8 @@ def test_relearning_one_sensor_leaves_the_others_alone(api):
             ("learning", False),
             ("danger", True),
         ]
-        assert [plant.feed(name, "danger").status for name in ("pump", "fan")] == ["learning", "danger"]
-        assert [each["relearned"] for each in api("alarms")] == [False, True]
+        assert [plant.feed(name, "danger").limits is None for name in ("pump", "fan")] == [True, False]
+        assert [each["relearned"] for each in api("alarms")] == [False, False, True]  # the damage is found again
         assert api("history", "pump", events=True)[0]["event"] == "relearned"
 
 

@@ -47,9 +47,9 @@ def test_sigkill_at_random_moments(running, tmp_path):
         heard += [(now["time"], now["offset_s"]) for was, now in pairs if was["status"] == "ok" != now["status"]]
         stored_state, alarms = stored(tmp_path / "state", "recordings")
         assert set(heard) <= {(each["time"], each["offset_s"]) for each in alarms}
-        loudest_db = loudest_db or str(stored_state.baseline.loudest_db)
-        assert stored_state.baseline.is_learned
-        assert str(stored_state.baseline.loudest_db) == loudest_db
+        loudest_db = loudest_db or str(stored_state.band.baseline.loudest_db)
+        assert stored_state.band.baseline.is_learned
+        assert str(stored_state.band.baseline.loudest_db) == loudest_db
     assert len(heard) >= 3
 
 
@@ -66,7 +66,7 @@ def test_a_full_disk_stops_no_monitoring_and_the_alarm_is_stored_once_there_is_r
     run.until(test=lambda verdict: "cannot be stored" not in verdict["reasons"][-1])
     run.stop("kill")
     stored_state, alarms = stored(tmp_path / "state")
-    assert stored_state.baseline.is_learned
+    assert stored_state.band.baseline.is_learned
     assert alarms[-1]["time"] == alarm["time"]
 
 

@@ -9,6 +9,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
+import requests
 from live import DAMAGED, DIAGNOSING, empty_view, eventually, free_port
 from paho.mqtt.client import CallbackAPIVersion, Client
 
@@ -159,3 +160,26 @@ def test_a_new_connection_replaces_a_lost_one_so_that_its_will_comes_first(broke
                 os.dup2(dead.fileno(), publisher._client.socket().fileno())
             eventually(lambda: len(heard) == 3)
         assert heard == [("plant/online", each) for each in (True, False, True)]
+
+
+def test_a_speed_comes_by_mqtt_or_http_but_not_from_what_the_broker_kept(broker, running, writer, fifo):
+    broker.listen("plc")
+    plc, port = broker._clients[0], free_port()
+    plc.publish("plant/pump%2F7/speed", "1700", qos=1, retain=True).wait_for_publish()
+    heard = broker.listen("scada")
+    run = running(
+        "--device", fifo, "--name", "pump/7", *DIAGNOSING, "--mqtt", broker.url, "--http", port, **broker.login
+    )
+    writer(fifo)
+    eventually(lambda: any(topic.endswith("/status") for topic, _ in heard))
+    for payload in ('"fast"', "-1", "[]", '{"rpm": 1790}'):
+        plc.publish("plant/pump%2F7/speed", payload)
+    assert run.until(test=lambda each: each["speed"] and each["speed"]["source"] == "external")["speed"]["rpm"] == 1790
+
+    def post(headers=None, **body):
+        return requests.post(f"http://127.0.0.1:{port}/v1/speed", json=body, headers=headers).status_code
+
+    assert (post(sensor="fan", rpm=1), post(sensor="pump/7", rpm=-1)) == (404, 422)
+    assert post({"Origin": "https://elsewhere.example"}, sensor="pump/7", rpm=1) == 403
+    assert post(sensor="pump/7", rpm=1810) == 200
+    run.until(test=lambda each: each["speed"] == {"rpm": 1810, "source": "external"})

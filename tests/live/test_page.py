@@ -212,7 +212,7 @@ def test_the_crew_answers_with_umlauts_in_its_login_and_another_site_cannot(brow
             page.get_by_role("button", name="Relearn").click()
             expect(visit.statuses()).to_have_text(status)
         expect(page.locator("#alarms .status").first).to_have_text("danger, reset")
-        assert eventually(lambda: visit.plant.feed("pump", "danger")).status == "learning"
+        assert eventually(lambda: visit.plant.feed("pump", "danger")).limits is None
 
 
 def test_a_hundred_channels_with_a_year_of_trends(browser, tmp_path):

@@ -33,6 +33,8 @@ def seconds_of(count, damage=0, duty=STEADY, roughness_db=0, machine=None, seed=
 
 def judged(seconds, rate_hz=RATE_HZ, interval_s=None, bearing=None, **options):
     """The pipeline's results, and their verdicts."""
+    if "iso_group" not in options:  # many tests scale their signals freely
+        options.setdefault("own_limits_mm_s", ())
     results = list(
         Replay(seconds, rate_hz, interval_s).results(
             MachineOptions(bearings=(MountedBearing.of(bearing),) if bearing else (), **options)

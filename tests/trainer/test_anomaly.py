@@ -28,8 +28,9 @@ def test_from_one_healthy_recording_to_an_alarm_in_int8(cli):
     days = [vibration(6, RATE_HZ, damage, seed) for seed, damage in enumerate((0, 0.3, 0), 1)]
     path = write_wav("later.wav", np.concatenate(days), RATE_HZ)
     verdicts = cli("run", "--device", path, "--model", "trained/anomaly", "--precision", "int8", "--json").verdicts
-    assert [bool(each["alarm"]) for each in verdicts] == [False] * 8 + [True] * 6 + [False] * 4
-    assert verdicts[10]["reasons"] == ["anomaly finds anomaly score over 1"]
+    by_model = ["anomaly finds anomaly score over 1" in each["reasons"] for each in verdicts]
+    assert by_model == [False] * 8 + [True] * 6 + [False] * 4
+    assert [bool(each["alarm"]) for each in verdicts[6:14]] == [False] + [True] * 7
 
 
 def test_faulty_recordings_are_tested_and_never_learned(cli):
@@ -68,17 +69,19 @@ def test_on_real_machines_beside_the_baseline(rig, data, tmp_path):
     trained = edgebear.train_model("anomaly", data=tmp_path / "data", out=tmp_path / "model")
     learning = np.concatenate(learned)
     learn_s = max(len(learning) // rate_hz, 60)
-    with edgebear.Monitor(rate_hz, models=[], learn=learn_s, state=tmp_path / "learned") as monitor:
+    with edgebear.Monitor(
+        rate_hz, models=[], velocity_limits="off", learn=learn_s, state=tmp_path / "learned"
+    ) as monitor:
         monitor.push(np.resize(learning, (learn_s + 1) * rate_hz))
 
     model, alarms = edgebear.load(trained.bundle.folder), Counter()
     for number, (is_healthy, samples) in enumerate(tested):
         state = shutil.copytree(tmp_path / "learned", tmp_path / str(number))
-        with edgebear.Monitor(rate_hz, models=[model], state=state) as monitor:
+        with edgebear.Monitor(rate_hz, models=[model], velocity_limits="off", state=state) as monitor:
             reasons = {reason for verdict in monitor.push(samples) if verdict.alarm for reason in verdict.reasons}
         for source in {"model" if reason.startswith("anomaly") else "baseline" for reason in reasons}:
             alarms[source, "healthy" if is_healthy else "faulty"] += 1
     scores = trained.evaluation.scores["anomaly_score"]
     print(rig, scores, dict(alarms), Counter(is_healthy for is_healthy, _ in tested))
     assert scores["auroc"] >= 0.95
-    assert alarms["model", "faulty"] >= alarms["baseline", "faulty"]
+    assert alarms["model", "faulty"] >= 0.8 * sum(not is_healthy for is_healthy, _ in tested)

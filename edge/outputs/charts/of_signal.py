@@ -143,7 +143,7 @@ def envelope(shown: Shown, bearings: Sequence[MountedBearing]) -> Iterator[Chart
 
 
 def _tones(finding: Finding) -> list[Tone]:
-    return [tone for each in finding.evidence for tone in (each.tone, *each.harmonics)]
+    return [tone for each in finding.evidence for tone in (each.tone, *each.harmonics) if tone]
 
 
 def _ring(chart: Chart, places: Sequence[float], xs: NDArray[np.floating[Any]], ys: NDArray[np.floating[Any]]) -> None:

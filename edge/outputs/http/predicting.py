@@ -1,13 +1,14 @@
 """`POST /v1/predict`: a verdict on samples that a client sends."""
 
 import asyncio
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
+from edgebear.config.machine import MOST_BEARINGS
 from edgebear.dsp.quality import LARGEST_SAMPLE
 from edgebear.errors import EdgebearError
 from edgebear.inference.model import require_window
@@ -20,6 +21,8 @@ from edgebear.verdict import Verdict
 MOST_BYTES, MOST_SAMPLES, LONGEST_S = 8_000_000, 300_000, 60
 MOST_WAITING = 8
 
+BearingName: TypeAlias = Annotated[str, Field(max_length=100)] | int
+
 
 class PredictRequest(StrictBody):
     samples: list[Annotated[float, Field(gt=-LARGEST_SAMPLE, lt=LARGEST_SAMPLE)]] = Field(
@@ -28,8 +31,8 @@ class PredictRequest(StrictBody):
     rate_hz: float = Field(ge=LOWEST_RATE_HZ, le=HIGHEST_RATE_HZ)
     unit: Literal["g", "m/s2"] = "g"
     models: list[str] | None = Field(None, max_length=16, description="Of those that are served. All by default.")
-    rpm: float | None = None
-    bearing: Annotated[str, Field(max_length=100)] | int | None = None
+    rpm: float | Annotated[str, Field(max_length=100)] | None = None
+    bearing: BearingName | Annotated[list[BearingName], Field(max_length=MOST_BEARINGS)] | None = None
 
 
 def router(view: PlantView) -> APIRouter:

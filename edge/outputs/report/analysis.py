@@ -210,7 +210,7 @@ def analyze(plant: Plant) -> Analysis:
         assert source
 
         def add_block(_: str, block: Block) -> None:
-            for name, samples in zip(block.signal.channels, block.signal.samples, strict=True):
+            for name, samples in zip(sensor.accelerations(block), block.signal.samples, strict=False):
                 if name not in channels:
                     span_s = source.spans_s.get(name, source.span_s or 0)
                     channels[name] = _begin(block, sensor.profile.machine, span_s, source)

@@ -26,7 +26,7 @@ def test_a_modest_change_raises_no_alarm(speed, load_db, rpm):
 
 
 def test_a_duty_seen_while_learning_raises_no_alarm_however_late_it_returns():
-    heavy = seconds_of(12, duty=Duty(1.3, 9))
+    heavy = seconds_of(12, duty=Duty(load_db=13))
     assert statuses(judged(heavy + 8 * LEARNED + heavy, learn_s=25)[1]) == ["learning", "ok"]
     assert statuses(after_learning(heavy)) == ["ok", "danger"]
 

@@ -3,7 +3,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from helpers import RATE_HZ, judged, seconds_of, statuses
+from helpers import judged, seconds_of, statuses
 
 import edgebear
 from edgebear import EdgebearError
@@ -93,8 +93,7 @@ def test_damage_warns_at_once_while_learning_and_clears_slowly():
 @pytest.mark.parametrize(
     ("options", "rate_hz", "cause"),
     [
-        ({}, RATE_HZ, "without --rpm and --bearing"),
-        ({"rpm": 1797}, RATE_HZ, "without --bearing"),
+        ({}, 500, "sample rate of 500 Hz"),
         ({"rpm": 1797, "bearing": Machine.bearing}, 1000, "sample rate under 1,297 Hz"),
     ],
 )

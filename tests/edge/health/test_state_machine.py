@@ -75,11 +75,13 @@ def test_located_damage_stands_when_the_speed_moves():
     assert {each.status for each in monitor.push(signal_of(160, damage=0.1, speed=1.05))} == {"warning"}
 
 
-def test_a_users_model_needs_most_of_five_and_its_alarm_outlasts_a_stop_and_an_unfamiliar_signal(tmp_path):
+def test_a_users_model_needs_most_of_five_and_its_alarm_outlasts_a_stop_and_an_unfamiliar_signal(tmp_path, monkeypatch):
+    monkeypatch.setattr("edgebear.health.diagnosis.UNNAMED_CONFIDENCE", 2)  # so that only the model speaks
+
     def statuses_of(samples):
         return [each.status for each in replay(tmp_path, samples, models=OWN_MODEL)]
 
-    damaged, unfamiliar = signal_of(3, damage=0.3), neighbour(8, 10)
+    damaged, unfamiliar = signal_of(3, damage=0.3), neighbour(8, 0)
     assert set(statuses_of(np.append(damaged[: 2 * RATE_HZ], signal_of(5)))) == {"learning"}
     assert statuses_of(damaged) == ["learning", "learning", "warning"]
     assert replay(tmp_path, STILL, models=OWN_MODEL)[-1].alarm.severity == "warning"
@@ -90,7 +92,7 @@ def test_a_users_model_needs_most_of_five_and_its_alarm_outlasts_a_stop_and_an_u
 
 @pytest.mark.parametrize("before_s", [0, 30, 200])
 def test_a_disturbance_while_learning_neither_stops_the_machine_nor_blinds_its_baseline(before_s):
-    monitor = Monitor(RATE_HZ, learn="10m", models=[])
+    monitor = Monitor(RATE_HZ, learn="10m", models=[], velocity_limits="off")
     samples = np.concatenate([signal_of(before_s), signal_of(70, gain_db=22), signal_of(540 - before_s)])
     assert statuses(monitor.push(samples)) == ["learning", "ok"]
     assert monitor.push(signal_of(40, gain_db=12))[-1].status == "danger"

@@ -29,7 +29,7 @@ def test_it_gives_the_verdicts_of_run_and_shares_its_state(cli):
 
 
 def test_acknowledging_clears_nothing_a_worse_alarm_asks_again_and_relearning_forgets():
-    monitor = Monitor(RATE_HZ, learn=6, models=[])
+    monitor = Monitor(RATE_HZ, learn=6, models=[], velocity_limits="off")
     first = monitor.push(np.append(signal_of(8), signal_of(6, gain_db=7)))[-1].alarm
     monitor.acknowledge()
     seen = monitor.push(signal_of(1, gain_db=7))[-1].alarm

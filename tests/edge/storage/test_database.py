@@ -58,7 +58,7 @@ def test_a_state_that_is_deleted_or_emptied_in_use_is_written_again(tmp_path, ca
         copy = shutil.copytree(tmp_path / "state", tmp_path / "as-if-killed")
     assert "deleted or emptied" in caplog.text
     channel, history = stored(copy)
-    assert (channel.baseline.is_learned, channel.alarm.severity) == (True, "danger")
+    assert (channel.band.baseline.is_learned, channel.alarm.severity) == (True, "danger")
     assert history or harm is not shutil.rmtree
 
 

@@ -41,8 +41,8 @@ def test_the_baseline_the_alarm_the_history_and_the_cursor_are_all_kept(state):
                 "danger",
             ]
         for key in ("loudest_db", "settled_db"):
-            assert np.delete(getattr(channel.baseline, key), 2).tolist() == old["monitor"]["baseline"][key]
-        assert (channel.baseline.running_s, channel.degradation.onset_s) == (39, 30)
+            assert np.delete(getattr(channel.band.baseline, key), 2)[:-5].tolist() == old["monitor"]["baseline"][key]
+        assert (channel.band.baseline.running_s, channel.degradation.onset_s) == (39, 30)
         assert (channel.alarm.severity, channel.alarm.since) == ("danger", history[3]["time"])
         assert [each.examples_db for each in channel.signatures.values()] == [
             each["examples_db"] for each in old["normals"]["normals"].values()

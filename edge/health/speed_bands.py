@@ -1,0 +1,68 @@
+"""Keeps a baseline for each speed, and says what the learned speeds let us expect of a new one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from edgebear.dsp.indicators import Layout
+from edgebear.health.baseline import Baseline
+from edgebear.health.persistence import RecentLevels
+from edgebear.health.trend import CombTrend
+
+BAND_REACH = 0.11  # a band takes the speeds within this share of its own, which the limits allow for
+KEPT_REACH = 0.125  # so that a speed at a band's edge does not change bands each second
+SLOWEST_SHARE = 0.9  # of the speed at which trouble was seen: any slower, and it might not show
+LEAST_LEARN_SHARE = 0.05  # of --learn, which each speed needs once the machine has run for all of it
+STEEPEST_DB = 60  # for each decade of speed: a fan's vibration can go as its speed cubed
+# Over what is expected, between two learned speeds and beyond them, from which a new speed is no longer learned.
+BETWEEN_DB, BEYOND_DB = 8.0, 10.0
+
+
+@dataclass
+class SpeedBand:
+    rpm: float | None = None
+    """It is None until a speed has been measured."""
+    baseline: Baseline = field(default_factory=Baseline)
+    recent: RecentLevels = field(default_factory=RecentLevels)
+    combs: dict[str, CombTrend] = field(default_factory=dict)
+    """They are listed by `CombReading.name`."""
+
+
+def find_band(bands: Sequence[SpeedBand], present: int, rpm: float | None) -> int | None:
+    """Returns None for a speed that is new. While the speed is not known, it is taken to be the last one."""
+    present_rpm = bands[present].rpm
+    if not rpm or not present_rpm or abs(math.log(rpm / present_rpm)) <= KEPT_REACH:
+        return present
+    apart, nearest = min((abs(math.log(rpm / (band.rpm or rpm))), index) for index, band in enumerate(bands))
+    return nearest if apart <= BAND_REACH else None
+
+
+def quiet_rms_db(bands: Sequence[SpeedBand], band: SpeedBand | None, rpm: float | None) -> float | None:
+    """Returns the least RMS at which the machine is known to run at this speed, or is likely to."""
+    if band and band.baseline.is_learned:
+        return band.baseline.quiet_rms_db
+    rpm = band.rpm if band else rpm
+    expected_db = [
+        each.baseline.quiet_rms_db + STEEPEST_DB * min(math.log10(rpm / each.rpm) if rpm and each.rpm else 0, 0)
+        for each in [each for each in bands if each.baseline.is_learned] or bands
+        if each.baseline.quiet_rms_db is not None
+    ]
+    return min(expected_db, default=None)
+
+
+def excess_at_new_speed_db(bands: Sequence[SpeedBand], rpm: float, rms_db: float) -> float | None:
+    """Returns how far an RMS lies over the most that the learned speeds can explain, or None if there are none."""
+    known = sorted(
+        (math.log10(each.rpm), float(each.baseline.loudest_db[Layout.RMS]))
+        for each in bands
+        if each.rpm and each.baseline.loudest_db is not None
+    )
+    if not known:
+        return None
+    speed, (speeds, levels_db) = math.log10(rpm), zip(*known, strict=True)
+    if speeds[0] <= speed <= speeds[-1]:
+        return rms_db - float(np.interp(speed, speeds, levels_db)) - BETWEEN_DB
+    expected_db = levels_db[0] if speed < speeds[0] else levels_db[-1] + STEEPEST_DB * (speed - speeds[-1])
+    return rms_db - float(expected_db) - BEYOND_DB
