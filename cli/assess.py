@@ -1,29 +1,39 @@
 """`edgebear assess`."""
 
+import logging
 from typing import Annotated
 
 import typer
 
 from edgebear.cli import options
 
+log = logging.getLogger(__name__)
+
 RESULTS = {True: "met", False: "MISSED", None: ""}
 
 
 def assess(
     data: options.Data = None,
-    hours: Annotated[int, typer.Option(metavar="N", min=1, max=10_000, help="Of simulated healthy machines.")] = 24,
+    hours: Annotated[
+        int, typer.Option(metavar="N", min=1, max=10_000, help="Hours of simulated healthy machines.")
+    ] = 24,
     json: options.Json = False,
 ) -> None:
-    """Score the monitor's verdicts on CWRU, PRONOSTIA and simulated machines, beside their targets."""
-    from edgebear.bench.assessment import alarming, cost, lifetimes, locating, recognising
+    """Score the monitor's verdicts on real rigs and simulated machines, beside their targets."""
+    from edgebear.bench.assessment import alarming, cost, lifetimes, locating, network, recognising, rigs, wearing
     from edgebear.bench.assessment.rows import AssessmentRow
     from edgebear.cli import display
     from edgebear.trainer.datasets import DATA_SETS
 
     cwru, pronostia = (DATA_SETS[name].locate(data) for name in ("cwru", "pronostia"))
+    records = [*rigs.of_cwru(cwru), *rigs.of_other_rigs(cwru)]
+    if all(record.rig == "CWRU" for record in records):
+        log.warning("There is no %s in %s, so the diagnosis is scored on CWRU alone.", rigs.INDEX, cwru)
     with display.progress() as progress:
         parts = {
-            "CWRU": locating.on_cwru(cwru),
+            "real rigs": locating.on_rigs(records),
+            "runs to failure": wearing.on_runs(records),
+            "bearing-net": network.on_bearing_net(records, machines=100 * hours),
             "PRONOSTIA": alarming.on_pronostia(pronostia),
             "remaining life": lifetimes.on_pronostia(pronostia),
             "healthy machines": alarming.on_healthy(hours, lambda: progress.advance(task)),
@@ -41,7 +51,8 @@ def assess(
     if json:
         display.print_json(rows)
         return
-    table = display.table("The monitor, with its defaults", "Data", "Measure", "Measured", "Target", "", text_columns=5)
+    headings = ("Data", "Measure", "Measured", "Plain rule", "Target", "")
+    table = display.table("The monitor, with its defaults", *headings, text_columns=len(headings))
     for row in rows:
-        table.add_row(row.data, row.measure, row.measured, row.target, RESULTS[row.met])
+        table.add_row(row.data, row.measure, row.measured, row.plain_rule, row.target, RESULTS[row.met])
     display.console().print(table)

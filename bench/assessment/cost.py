@@ -1,9 +1,13 @@
 """What the whole monitor costs, with the default models and the search for damage."""
 
 import time
+import timeit
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle, islice
+
+import scipy.fft
 
 from edgebear.bench.assessment.rows import AssessmentRow
 from edgebear.config.machine import MachineOptions
@@ -16,6 +20,7 @@ from edgebear.system import hardware
 RATE_HZ, LOOP_S = 25_600, 32
 LEARN_S = 3600  # which gives the longest persistence, and so the most work
 LEAST_SPEED, MOST_GROWTH_KB = 200, 64
+MOST_TRANSFORMS = 1.5 * 9.8  # the first release took 9.8
 
 
 def of_the_monitor(seconds: int) -> Iterator[AssessmentRow]:
@@ -36,6 +41,13 @@ def of_the_monitor(seconds: int) -> Iterator[AssessmentRow]:
     data = f"Cost at {RATE_HZ / 1000:g} kHz, one core of {hardware.cpu_name()}"
     yield AssessmentRow(
         data, "Times faster than real time", f"{speed:,.0f}", f"{LEAST_SPEED} or more", speed >= LEAST_SPEED
+    )
+
+    # One FFT of the same second is a yardstick that holds on any processor.
+    transform_s = min(timeit.repeat(partial(scipy.fft.rfft, loop[0]), timer=time.process_time, number=200)) / 200
+    transforms, target = 1 / speed / transform_s, f"{MOST_TRANSFORMS:.1f} or less"
+    yield AssessmentRow(
+        data, "CPU time, in FFTs of the signal", f"{transforms:.1f}", target, transforms <= MOST_TRANSFORMS
     )
 
     tracemalloc.start()

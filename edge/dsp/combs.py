@@ -27,9 +27,10 @@ SIDEBANDS = ((1, -1), (1, 1), (1, -2), (1, 2), (2, -1), (2, 1), (0, 1), (0, 2))
 SUBHARMONICS = (1 / 2, 3 / 2, 1 / 3, 2 / 3)
 SHAFT_HARMONICS = (1, 2, 3, 4)
 MOST_STRIKES = 16  # in a turn, of vanes on a shaft whose speed is not the stated one
-MESH_TONES = 8
-MAINS_HZ = (50, 60)
-FEATURES = 81
+SHAFT_LINE, EXACT = 15.0, 0.0025  # a clear line's prominence, and the share by which it may lie off its place
+MESH_TONES = 12
+MAINS_HZ, MAINS_DRIFT = (50, 60), 0.001
+FEATURES = 85
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ class Combs:
     harmonic_depths: Floats
     sidebands: Floats
     """The prominence at `SIDEBANDS`, spaced by the shaft or, for an element, by the cage."""
+    is_impostor: Floats
+    """It is 1 where the shaft or the mains explains the tone exactly, and 0 elsewhere."""
 
 
 def find_combs(
@@ -144,6 +147,7 @@ class _Search:
             _level(prominences).mean(axis=-1, keepdims=True),
             edges[self.band[..., 0]],
             (self.score - self.score.max(axis=(1, 2), keepdims=True)) / 20,
+            xp.minimum(xp.abs(self.tone_hz - self.tone_hz[:, ::-1]) / spectra.step_hz / 8, 1),
             _level(by_shaft),
             _level(by_cage),
             _level(self._envelope(self.tone_hz * self._floats(SUBHARMONICS))),
@@ -157,7 +161,14 @@ class _Search:
         sidebands = xp.concatenate((by_shaft[:, :, :2], by_cage[:, :, 2:]), axis=2)
         band = self.band[..., 0].astype(np.float32)
         return Combs(
-            xp.clip(features, -2, 2), self.tone_hz[..., 0], band, depth[..., 0], harmonics, harmonic_depths, sidebands
+            xp.clip(features, -2, 2),
+            self.tone_hz[..., 0],
+            band,
+            depth[..., 0],
+            harmonics,
+            harmonic_depths,
+            sidebands,
+            (self._is_shaft_harmonic() | self._is_from_mains()).astype(np.float32),
         )
 
     def _choose(self) -> tuple[Any, Floats, Floats]:
@@ -171,7 +182,7 @@ class _Search:
         scores = xp.log(lines).sum(axis=3) + xp.log(lines[:, :, :, 0])  # the tone itself counts twice
         bands, best = scores.argmax(axis=1)[:, None], scores.max(axis=1, keepdims=True)
         first = best.argmax(axis=-1)[..., None]
-        apart = xp.maximum(APART, 2 * self.spectra.step_hz / trials_hz)
+        apart = xp.maximum(APART, 3 * self.spectra.step_hz / trials_hz)
         second = (best * (xp.abs(self.shares - self.shares[first]) > apart)).argmax(axis=-1)[..., None]
         band, tone_hz, score = (
             xp.concatenate([xp.take_along_axis(each, trial, -1) for trial in (first, second)], axis=1)
@@ -196,11 +207,22 @@ class _Search:
         envelope_hz, envelope = self._shaft_lines(self._envelope, spectra.step_hz, SHAFT_HARMONICS[:2])
         # A line at the tone itself says nothing of the shaft.
         plain = plain * (self._floats(SHAFT_HARMONICS) != strikes)
+        weight = weighted_hz = xp.zeros_like(tone_hz)
         for speeds_hz, lines in ((plain_hz, plain), (envelope_hz, envelope)):
             is_there = _presence(lines)
             yield _level(lines)
             yield _nearness(tone_hz / speeds_hz / strikes - 1) * is_there
             yield (tone_hz / speeds_hz[..., :1] / self.order - 1) / REACH * is_there[..., :1]
+            # Together, each line counts by how exactly it gives the speed.
+            weights = xp.minimum(lines, 1000) * is_there * xp.square(self.numbers[: lines.shape[-1]]) + 1e-3
+            weight = weight + weights.sum(axis=-1, keepdims=True)
+            weighted_hz = weighted_hz + (speeds_hz * weights).sum(axis=-1, keepdims=True)
+        shaft_hz = weighted_hz / weight
+        off_whole = xp.abs(tone_hz / shaft_hz / strikes - 1)
+        doubt = 0.001 + 2 / (xp.sqrt(weight) * self.stated_hz * spectra.duration_s)
+        yield _nearness(doubt)
+        yield _nearness(off_whole) * _presence(weight)
+        yield xp.minimum(off_whole / doubt, 8) / 6
         yield _nearness(tone_hz / self.stated_hz / strikes - 1)
         yield (tone_hz / self.stated_hz / self.order - 1) / REACH
         yield _nearness(self.order / strikes - 1)
@@ -224,7 +246,31 @@ class _Search:
         )
         for support in (once, (once + twice + swing) / 2):
             yield support.max(axis=-1, keepdims=True)
-        yield from self._mesh_columns(plain_hz[..., :1])
+        yield from self._mesh_columns(shaft_hz)
+
+    def _is_shaft_harmonic(self) -> Any:
+        xp, tone_hz = self.xp, self.tone_hz
+        strikes, numbers = xp.maximum(xp.rint(self.order), 1), self._floats((1, 2))
+        expected_hz = tone_hz / strikes * numbers
+        is_there = xp.zeros(expected_hz.shape, bool)
+        for read, step_hz in ((self._plain, self.spectra.plain_step_hz), (self._envelope, self.spectra.step_hz)):
+            centres_hz, lines = self._line(read, step_hz, expected_hz)
+            is_there |= (lines.max(axis=-1) >= SHAFT_LINE) & (xp.abs(centres_hz / expected_hz - 1) <= EXACT)
+        # With an even number of strikes the second line lies at a fraction of the tone, where a bearing has its own.
+        is_there &= (numbers < strikes) & ((numbers == 1) | (strikes % 2 == 1))
+        is_there &= xp.abs(tone_hz / strikes / self.stated_hz - 1) <= 2 * REACH
+        return is_there.any(axis=-1)
+
+    def _is_from_mains(self) -> Any:
+        """A motor throbs at twice the mains frequency, and that beats with any stronger tone, such as the vanes'."""
+        xp, tone_hz, step_hz = self.xp, self.tone_hz, self.spectra.step_hz
+        throbs_hz = 2 * self._floats(MAINS_HZ) + 0 * tone_hz
+        throb, under, over = (
+            self._line(self._envelope, step_hz, each_hz)[1][..., 1:-1].max(axis=-1)
+            for each_hz in (throbs_hz, xp.abs(throbs_hz - tone_hz), throbs_hz + tone_hz)
+        )
+        is_beat = xp.minimum(throb, xp.maximum(under, over)) > self.lines[..., :1, :].max(axis=-1)
+        return (is_beat | (xp.abs(tone_hz / throbs_hz - 1) <= MAINS_DRIFT)).any(axis=-1)
 
     def _mesh_columns(self, shaft_hz: Floats) -> Iterator[Floats]:
         """A chipped tooth strikes once in each turn of its own shaft. Its mesh is a harmonic of both shafts."""
@@ -244,9 +290,8 @@ class _Search:
         beside = self._line(self._plain, step_hz, beside_hz)[1].max(axis=-1)
         towering = xp.maximum(levels - _level(beside.max(axis=-1)), 0)
         has_sidebands = _presence(beside.min(axis=-1))
-        for evidence in (levels * of_tone, levels * of_tone * of_shaft, towering * of_tone * has_sidebands * 2):
-            yield evidence.max(axis=-1, keepdims=True)
-        yield (towering * of_tone * of_shaft * 2).max(axis=-1, keepdims=True)
+        for share in (1, has_sidebands, of_shaft, of_shaft * has_sidebands):
+            yield 2 * (towering * of_tone * share).max(axis=-1, keepdims=True)
 
     def _mains_columns(self) -> Iterator[Floats]:
         """Magnetic forces modulate a motor's noise at even multiples of the mains frequency, and a buzz at all."""

@@ -23,7 +23,7 @@ ENVELOPE_BINS = 3000
 FEWEST_SAMPLES = 4 * ENVELOPE_FLOOR_BINS
 LINE_SHARE = 0.8  # of a steady line's power, which its highest bin holds
 SLICE_COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256)
-PLAIN_SLICES = 2
+PLAIN_SLICES = 3
 # In sixteenths of the Nyquist frequency. The last is the whole signal.
 BANDS = ((0, 1), (1, 2), (2, 4), (4, 6), (6, 8), (8, 12), (12, 16), (1, 4), (4, 8), (8, 16), (0, 16))
 CLEAR_PROMINENCE = 24.0  # noise alone does not reach this
@@ -93,7 +93,7 @@ class Demodulation:
         most = min(rate_hz / 4 / highest_hz, samples / FEWEST_SAMPLES)
         slices = max(count for count in SLICE_COUNTS if count <= max(most, 1))
         pooled_bins = int(min(highest_hz, rate_hz / 4) * samples / rate_hz / ENVELOPE_BINS)
-        return cls(rate_hz, slices, _fast_length_within(samples // (2 * slices)), pooled_bins)
+        return cls(float(rate_hz), slices, _fast_length_within(samples // (2 * slices)), pooled_bins)
 
     @property
     def samples(self) -> int:

@@ -17,6 +17,7 @@ MOTOR_RPMS = (750, 900, 1000, 1200, 1500, 1500, 1800, 1800, 3000, 3600)
 FEWEST_TURNS, MOST_TURNS, MOST_SAMPLES = 14, 420, 110_000
 LEAST_SAMPLES_PER_IMPACT = 8
 PEAK_GAIN = 4.0
+MOST_TEETH = 120
 DAMAGED_SHARES = {"outer_race": 0.2, "inner_race": 0.18, "rolling_element": 0.12}
 
 
@@ -63,14 +64,15 @@ class _Draw:
             wander=self._between(0.0001, 0.012) * self._chance(0.5),
             wander_hz=self._between(0.1, 3) * setting.rate_hz / setting.samples,
         )
+        is_bare = self._chance(0.15)  # as a test rig is
         for add in (self._shaft, self._vanes, self._gears, self._electrics, self._knocks, self._neighbours):
-            machine = add(machine)
+            machine = machine if is_bare and self._chance(0.75) else add(machine)
         strikes = {part: self._bearing_impacts(part) for part in PARTS}
         for impacts in filter(None, strikes.values()):
             machine = conditions.with_impacts(machine, impacts)
-            if self._chance(0.5):  # the shaft drops into the defect, which shows in the plain spectrum
+            if self._chance(0.45):  # the shaft drops into the defect, which shows in the plain spectrum
                 level = 3 * self._tone_level()
-                lines = ((n * impacts.order, level * random.lognormal(0, 1)) for n in range(1, 5))
+                lines = ((n * impacts.order, level * random.lognormal(0, 1)) for n in range(1, 7))
                 machine = conditions.with_tones(machine, *lines)
         simulation = Simulation(machine, setting.rate_hz, int(random.integers(2**32)))
         knock_g = self._between(10, 300) * self._chance(0.1)
@@ -89,6 +91,13 @@ class _Draw:
                 bearing = Bearing(balls, min(random.uniform(1.4, 2.7) / balls, 0.3), 1, 40 * random.random() ** 3)
             is_on_mains = self._chance(0.5)
             rpm = random.choice(MOTOR_RPMS) * random.uniform(0.955, 1) if is_on_mains else self._between(100, 7000)
+            if self._chance(0.06):  # a fault's tone lies beside twice the mains frequency
+                rpm = (
+                    60
+                    * random.choice((100, 120))
+                    / random.choice([*bearing.fault_orders.values()])
+                    * random.uniform(0.97, 1.03)
+                )
             rate_hz = float(random.choice(RATES_HZ))
             turns = self._between(FEWEST_TURNS if self._chance(0.7) else MOST_TURNS / 3, MOST_TURNS)
             samples = round(turns * 60 / rpm * rate_hz)
@@ -111,7 +120,7 @@ class _Draw:
             return None
         # The cage slips, and makers differ. A slow one meets the outer race less often, and the inner race more.
         bpfo, bpfi, twice_bsf, ftf = self.orders
-        lag = random.normal(0.001, 0.006) if self._chance(0.65) else random.uniform(-0.03, 0.03)
+        lag = random.normal(0.001, 0.006) if self._chance(0.55) else random.uniform(-0.03, 0.03)
         order = {"outer_race": bpfo * (1 - lag), "inner_race": bpfi + bpfo * lag}.get(part, twice_bsf * (1 - lag))
         swings: list[tuple[float, float]] = []
         pattern = [1.0]
@@ -129,10 +138,10 @@ class _Draw:
             swings += [(ftf * (1 - lag), random.uniform(0, 0.35))] * self._chance(0.3)
             if self._chance(0.6):
                 pattern = list(random.lognormal(0, random.uniform(0, 0.45), self.setting.bearing.balls))
-        impacts = self._impacts(order, self._between(0.5, 30) if is_damaged else self._between(0.15, 0.7), 0.4)
+        impacts = self._impacts(order, self._between(0.5, 50) if is_damaged else self._between(0.15, 0.7), 0.4)
         return replace(
             impacts,
-            slip=self._between(0.0001, 0.025),
+            slip=self._between(0.0001, 0.025) * self._chance(0.85),
             jitter=self._between(0.001, 0.04) * self._chance(0.35),
             swings=tuple(swings),
             pattern=tuple(pattern),
@@ -159,7 +168,8 @@ class _Draw:
     def _vanes(self, machine: Machine) -> Machine:
         random = self.random
         is_off_speed = abs(self.shaft_hz / self.setting.stated_hz - 1) > 0.03
-        if not is_off_speed and not self._chance(0.35):
+        is_nearly_whole = any(abs(order / round(order) - 1) < 0.025 for order in self.orders[:2])
+        if not is_off_speed and not self._chance(0.55 if is_nearly_whole else 0.25):
             return machine
         nearest = min(
             self._stated_orders(), key=lambda order: abs(order / max(round(order), 1) - 1) + random.random() / 30
@@ -168,7 +178,7 @@ class _Draw:
         if self._chance(0.8):
             level = self._tone_level()
             machine = conditions.with_tones(machine, (vanes, level), (2 * vanes, level * random.random()))
-        is_smooth = self._chance(0.35)
+        is_smooth = self._chance(0.45)
         if not is_smooth or self._chance(0.7):  # an impeller is never in perfect balance
             machine = conditions.with_unbalance(machine, self._tone_level(least=25))
         if is_smooth:
@@ -197,11 +207,12 @@ class _Draw:
         teeth, mesh_g = round(other_teeth * ratio), self._between(100, 6000) / math.sqrt(self.setting.samples)
         machine = conditions.with_gears(machine, teeth, other_teeth, mesh_g, self._between(0.02, 0.5))
         machine = conditions.with_second_shaft(machine, teeth / other_teeth, self._tone_level())
+        most_teeth = min(MOST_TEETH, self.setting.rate_hz / 2.2 / self.shaft_hz - 2 * ratio)
         if self._chance(0.25):  # worn teeth strike as they meet
             machine = conditions.with_impacts(
                 machine, self._locked(self._impacts(teeth, self._between(0.5, 6), 0), teeth)
             )
-        if self._chance(0.7 if is_on_a_fault else 0.3) and 2.1 * teeth * self.shaft_hz < self.setting.rate_hz:
+        if self._chance(0.7 if is_on_a_fault else 0.3) and teeth <= most_teeth:
             order = teeth / other_teeth if is_on_a_fault or self._chance(0.5) else 1
             force_g, sidebands_g = self._force(order, self._between(0.5, 15)), mesh_g * self._between(0.05, 0.5)
             machine = conditions.with_chipped_tooth(machine, teeth, order, force_g, sidebands_g)
@@ -214,9 +225,9 @@ class _Draw:
             level = self._tone_level()
             hum_g = tuple((n * mains_hz, level * random.lognormal(0, 1) / n) for n in range(1, random.integers(3, 8)))
             machine = replace(machine, fixed_tones_g=hum_g)
-        if self._chance(0.15):
+        if self._chance(0.25):
             machine = replace(machine, mains_hz=mains_hz, hum_g=self._tone_level())
-        if self._chance(0.25):  # a buzzing core, or a rectifier's spikes
+        if self._chance(0.2):  # a buzzing core, or a rectifier's spikes
             pulses_hz = mains_hz * random.choice((1, 2, 2, 2, 6, 6))
             buzz = self._impacts(pulses_hz / self.shaft_hz, self._between(0.3, 8), 0.5)
             pattern = (1, random.uniform(0.6, 1))
@@ -264,7 +275,7 @@ class _Draw:
         resonances = self._resonances() if self._chance(0.65) else ()
         burst = self._between(0.03, 0.6) * self._chance(burst_chance)
         force_g = self._force(order, strength, resonances)
-        return Impacts(order, force_g, resonances, spread=self._between(0.02, 0.6), burst=burst)
+        return Impacts(order, force_g, resonances, spread=self._between(0.01, 0.6), burst=burst)
 
     def _locked(self, impacts: Impacts, in_a_turn: int) -> Impacts:
         """What is fixed to the shaft does not slip, and repeats its small differences in each turn."""
@@ -293,7 +304,7 @@ class _Draw:
 
     def _tone_level(self, least: float = 5) -> float:
         """From a line that hardly shows to one that is 55 dB over the floor."""
-        return self._between(least, 1200) / math.sqrt(self.setting.samples)
+        return self._between(least, 2500) / math.sqrt(self.setting.samples)
 
     def _between(self, low: float, high: float) -> float:
         return math.exp(self.random.uniform(math.log(low), math.log(high)))

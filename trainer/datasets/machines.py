@@ -30,10 +30,10 @@ def _windows(seed: int) -> Iterator[Examples]:
     reference = ReferenceCombs()
     setting = Setting(reference.rate_hz, reference.window_samples, reference.rpm / 60, parse_bearing(reference.bearing))
     for number in count():
-        samples, _, (labels, _) = describe([seed, number, STREAM], setting)
+        signal, _, (labels, _) = describe([seed, number, STREAM], setting)
         if UNSURE not in labels:
             targets = dict(zip(PARTS, labels, strict=True))
-            yield Examples.of(f"machine {number}", [(0, NOISE_G * samples)], targets, len(samples))
+            yield Examples.of(f"machine {number}", [(0, NOISE_G * signal.samples)], targets, setting.samples)
 
 
 HEADS = [Head(part, list(LABELS)) for part in PARTS]

@@ -7,7 +7,7 @@ from edgebear.inference.manifest import Head
 from edgebear.trainer.networks.base import Network, output_layers
 
 # In deviations of each input. No real machine is quite like a simulated one, so no single input may count for much.
-TRAINING_NOISE = 0.25
+TRAINING_NOISE = 0.3
 
 
 class BearingNet(Network):

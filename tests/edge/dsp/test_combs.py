@@ -22,6 +22,7 @@ def test_a_modulation_is_measured_at_its_frequency_and_depth_whatever_the_rate_a
     tone_hz, depth = ORDERS.bpfo * shaft_hz * random.uniform(0.97, 1.03), random.uniform(0.25, 0.5)
     samples = random.normal(size=len(time_s)) * (1 + depth * np.cos(2 * np.pi * tone_hz * time_s))
     combs = combs_of(samples, rate_hz, shaft_hz)
+    assert combs.features.dtype == np.float32  # though the rate and the speed are NumPy's own numbers
     assert combs.frequency_hz[0, 0, 0] == pytest.approx(tone_hz, rel=0.002)
     assert combs.depth[0, 0, 0] == pytest.approx(depth, rel=0.3)
     assert combs.depth[0, :, 1:].max() < 0.12

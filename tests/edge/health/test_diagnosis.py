@@ -68,6 +68,19 @@ def test_a_motors_throb_on_a_fault_order_is_no_fault():
     assert located(Machine(rpm=60 * 100 / 3.585, mains_hz=50), 8, 0) is None
 
 
+def test_impacts_with_no_slip_at_all_are_found():
+    impacts = np.zeros(2 * 25_600)
+    impacts[np.arange(0, len(impacts), 25_600 / 107.4).astype(int)] = 1
+    ringing = np.exp(-np.arange(200) / 30) * np.sin(0.8 * np.arange(200))
+    samples = np.convolve(impacts, ringing, "same") + np.random.default_rng(0).normal(0, 0.05, len(impacts))
+    assert locate(samples.astype(np.float32), 25_600, 29.95, CATALOGUE["6205"]).kind == "outer_race"
+
+
+def test_a_fault_beside_a_multiple_of_the_mains_is_found():
+    machine = Machine(rpm=60 * 149 / 3.5848, mains_hz=50, slip=0.002)
+    assert located(machine, 8, 0.1).kind == "outer_race"
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_noise_tones_and_knocks_show_nothing(seed):
     random, time_s = np.random.default_rng(seed), np.arange(24_000) / 12_000
