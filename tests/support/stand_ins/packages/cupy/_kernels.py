@@ -14,7 +14,7 @@ class RawKernel:
 
         # All that a kernel is given is its source, so the function that wrote it is looked for among live objects.
         kinds = set(KINDS.values())
-        candidates = (each for each in gc.get_objects() if type(each) in kinds and hasattr(each, "kernel"))
+        candidates = (each for each in gc.get_objects() if type(each) in kinds and getattr(each, "kernel", None))
         self._twin = next(each for each in candidates if (each.kernel.name, each.kernel.source) == (name, code))
         self._block = (self._twin.kernel.threads,)
 
