@@ -61,7 +61,7 @@ def takes_signal(command: Command) -> Command:
         return {"signal": SignalOptions(rate_hz, channels=channels, **given)}
 
     own = inspect.signature(command).parameters
-    names = [name for name in ("rate", "unit", "sensitivity", "channels") if name not in own]
+    names = [name for name in ("rate", "unit", "sensitivity", "channels", "date_order") if name not in own]
     return _with_options(command, names, ("signal",), build)
 
 

@@ -76,7 +76,7 @@ def _unlabelled(bundle: Bundle, path: Path, options: SignalOptions) -> Examples:
     rate_hz, length, parts = bundle.manifest.rate_hz, bundle.manifest.window_samples, []
     for each in paths:
         for signal in readers.open_signals(each, options):
-            if mismatch := bundle.mismatch(signal.rate_hz, signal.in_g):
+            if mismatch := bundle.mismatch(signal.rate_hz, signal.in_g, signal.is_unitless):
                 raise EdgebearError(f"{path} does not suit: {mismatch}. Give other recordings, or name other models.")
             most = -(-UNLABELLED_WINDOWS // (len(paths) * len(signal.channels)))
             starts = cutting.spread_apart(0, cutting.span_samples(signal, rate_hz), length, most)

@@ -64,6 +64,7 @@ class Sensor:
     interleaved: int | None = setting("N", "Channels in a raw stream or file.", SIGNAL, "1")
     baud: int | None = setting("N", "Serial baud rate.", SIGNAL, "921600")
     interval: str | None = setting("TIME", "Time from one snapshot to the next.", SIGNAL, "10s in a folder")
+    date_order: str | None = setting("ORDER", "dmy, mdy or ymd, for dates in the names of snapshots.", SIGNAL)
     seed: int | None = setting("N", "The simulator's random seed.", SIGNAL, "0")
     rpm: str | float | None = setting("N|LOW-HIGH", "The shaft's nameplate speed, or its range.", MACHINE, "estimated")
     bearing: list[str | int] | str | int | None = setting(

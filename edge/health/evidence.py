@@ -79,6 +79,8 @@ class Observation:
     failures: tuple[str, ...] = ()
     """These say which parts of edgebear itself could not do their work."""
     motion: Motion = field(default_factory=Motion)
+    is_unitless: bool = False
+    """The samples are a file's fractional numbers, and nothing says what they are in."""
 
     @property
     def rpm(self) -> float | None:

@@ -53,7 +53,7 @@ def scale_problem(state: ChannelState, seen: Observation, measured: Measurement)
     """A new scale is right for a new sensor or kind of file, and wrong for the old one. Only the level can tell."""
     baseline = state.band.baseline
     change_db = 20 * math.log10(seen.scale / (state.scale or seen.scale))
-    if baseline.quiet_rms_db is None or (abs(change_db) < SAME_SCALE_DB and seen.in_g == state.in_g):
+    if baseline.quiet_rms_db is None or (abs(change_db) < SAME_SCALE_DB and _has_same_numbers(state, seen)):
         return None
     loudest_db = baseline.quiet_rms_db if baseline.loudest_db is None else baseline.loudest_db[Layout.RMS]
     rms_db = measured.levels_db[Layout.RMS]
@@ -66,3 +66,9 @@ def scale_problem(state: ChannelState, seen: Observation, measured: Measurement)
         "the baseline was learned with another --unit or --sensitivity: "
         "give the earlier ones, or run `edgebear reset` to learn again"
     )
+
+
+def _has_same_numbers(state: ChannelState, seen: Observation) -> bool:
+    """Calling numbers g does not change them. A state of format 1, which has no scale, called any such file's g."""
+    was_called_g, is_now_called_g = seen.is_unitless and state.scale is None, state.is_unitless and seen.in_g
+    return seen.in_g == state.in_g or was_called_g or is_now_called_g

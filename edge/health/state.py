@@ -33,6 +33,7 @@ class ChannelState:
     rate_hz: float | None = None
     """It is None until the first samples come."""
     in_g: bool = True
+    is_unitless: bool = False
     scale: float | None = None
     """The user's --unit and --sensitivity multiplied the baseline's samples by this."""
     last_speed: LastSpeed | None = None

@@ -57,7 +57,7 @@ class StateMachine:
             return self._blind(seen, "stopped", STOPPED, levels)
 
         notice = NEW_SCALE if state.scale not in (None, seen.scale) and state.running_s else None
-        state.in_g, state.scale = seen.in_g, seen.scale
+        state.in_g, state.is_unitless, state.scale = seen.in_g, seen.is_unitless, seen.scale
         check = self._weigh(seen, measured)
         clipping = [CLIPPING] if measured.clips else []
         status: Status

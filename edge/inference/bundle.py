@@ -98,13 +98,14 @@ class Bundle:
         """A shipped network was trained on another machine, wherever a copy of it is kept and however old that is."""
         return self.manifest.sha256.get(WEIGHTS) not in ever_shipped_weights()
 
-    def mismatch(self, rate_hz: float, in_g: bool) -> str | None:
+    def mismatch(self, rate_hz: float, in_g: bool, is_unitless: bool = False) -> str | None:
         """What this model needs that such a signal lacks."""
         least_rate_hz = math.ceil(self.manifest.rate_hz * min(1, self.features.band / PASSBAND))
         if rate_hz < least_rate_hz:
             return f"{self.manifest.name} needs a sample rate of {least_rate_hz:,} Hz or more"
-        if self.features.needs_g and not in_g:
-            return f"{self.manifest.name} needs samples in g, so a --sensitivity"
+        # A user's own model may well have been trained on files like these.
+        if self.features.needs_g and not in_g and not (is_unitless and self.is_users_own):
+            return f"{self.manifest.name} needs samples in g, so a {'--unit' if is_unitless else '--sensitivity'}"
         return None
 
     def read(self, name: str) -> bytes:

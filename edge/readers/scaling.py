@@ -47,7 +47,7 @@ def scale_of(name: str, column: Column, options: SignalOptions, by_gravity: str 
         return ColumnScale(
             units.g_per(by_gravity), f"No unit is stated, but gravity on the three axes is in {by_gravity}."
         )
-    return ColumnScale(1.0, "No unit is stated, so the samples are taken as g. Give --unit if they are not.")
+    return ColumnScale(None, NO_UNIT, is_unitless=True)
 
 
 def unit_by_gravity(table: Table) -> str | None:

@@ -42,7 +42,7 @@ def in_time_order(paths: Sequence[Path], options: SignalOptions) -> Series:
         example = next(path for path, *times in zip(paths, *found.values(), strict=True) if len(set(times)) > 1)
         raise EdgebearError(
             f"The date in {example} can be read in more than one way, as can the others. "
-            "Rename them with the year first, such as 2025-10-06."
+            f"Give --date-order {' or '.join(found)}, for the order of day, month and year."
         )
     if any(each.started != first.started for each in others):
         return Series(first.paths, first.offsets_s, None, first.notices)

@@ -57,7 +57,7 @@ def _are_names(names: list[str]) -> bool:
 
 def _table(file: InputFile, name: str, response: dict[str, Any], given_hz: float | None) -> Table:
     unit, quantity = response["ordinate_axis_units_lab"].strip(), response["ordinate_spec_data_type"]
-    column = naming.column(name, "unnamed" if unit.upper() in ("", "NONE") else unit)
+    column = naming.column(name, None if unit.upper() in ("", "NONE") else unit)
     if quantity not in UNKNOWN_QUANTITIES:
         column = Column(name, "signal" if quantity == ACCELERATION else "spare", column.unit)
     time_unit = response["abscissa_axis_units_lab"].strip().lower()

@@ -78,8 +78,8 @@ class Channel:
             name: signature_key(hz, each.kind, each.arguments) for name, (hz, each) in parts.items()
         }
         self._mismatches = {
-            in_g: {model.name: reason for model in models if (reason := model.bundle.mismatch(rate_hz, in_g))}
-            for in_g in (False, True)
+            scale: {model.name: reason for model in models if (reason := model.bundle.mismatch(rate_hz, *scale))}
+            for scale in ((True, False), (False, True), (False, False))  # in g, with no unit, and in counts or volts
         }
         windows_s = [math.ceil(cutter.wanted_samples / round(rate_hz)) for cutter in self._cutters.values()]
         self._most_pieces = max(SHOWN_READINGS, self._schedule.full_s, *windows_s)
@@ -101,7 +101,7 @@ class Channel:
         motion = self._follow_shaft(frame, measured)
         is_still = measured.is_still(frame.in_g, self.sensor.machine, is_turning=bool(motion.measured_hz))
         tail = self._tail = self._tail.followed_by(samples, motion, is_still, self._most_pieces)
-        unfit, running = self._cutters if is_still else self._mismatches[frame.in_g], tail.running
+        unfit, running = self._cutters if is_still else self._mismatches[frame.in_g, frame.is_unitless], tail.running
         windows = {
             name: WindowRequest(cutter, end)
             for name, cutter in self._cutters.items()
@@ -143,6 +143,7 @@ class Channel:
                 self._voters,
                 failures,
                 reading.motion,
+                is_unitless=frame.is_unitless,
             )
             self._condition = self.machine.update(seen)
         condition = self._condition
@@ -153,7 +154,7 @@ class Channel:
             self._diagnosed = reading.stretch.excerpt
 
         # A model that nobody chose does not complain in every verdict.
-        mismatches = [*self._mismatches[frame.in_g].values()] if condition.is_running else []
+        mismatches = [*self._mismatches[frame.in_g, frame.is_unitless].values()] if condition.is_running else []
         complaints = [*(mismatches if sensor.chose_models else ()), *filter(None, [turn.trouble])]
         notices = [
             *sensor.machine.notices,
@@ -206,7 +207,10 @@ class Channel:
     def _answer(self, model: Model, reading: Reading, prediction: Prediction | None) -> Answer | None:
         """Adds the window's distance from the baseline, as this model sees both. None means too few samples."""
         assert self._condition
-        if not self._condition.is_running or model.name in self._mismatches[reading.frame.in_g]:
+        if (
+            not self._condition.is_running
+            or model.name in self._mismatches[reading.frame.in_g, reading.frame.is_unitless]
+        ):
             return declined(model)
         if not prediction:
             return declined(model) if model.name in reading.windows else None

@@ -34,6 +34,7 @@ class Frame:
     """This says why the samples cannot be trusted, if their source knows."""
     instrument: InstrumentSpeed | None = None
     notice: str | None = None
+    is_unitless: bool = False
 
 
 class Framer:
@@ -44,6 +45,7 @@ class Framer:
         self._pending: list[Floats] = []
         self._pending_samples = self._start = 0
         self._in_g, self._has_gap, self._has_framed = True, False, False
+        self._is_unitless = False
 
     @property
     def is_whole(self) -> bool:
@@ -52,6 +54,7 @@ class Framer:
 
     def add(self, block: Block) -> Iterator[Frame]:
         samples, self._in_g = block.signal.samples, block.signal.in_g
+        self._is_unitless = block.signal.is_unitless
         if block.lost_samples or block.snapshot_covers_s:
             self._pending, self._pending_samples = [], 0
             self._start = round(block.first_sample * self.rate_hz / block.signal.rate_hz)
@@ -90,4 +93,6 @@ class Framer:
         self, samples: Floats, at: int, covers_s: float, kind: FrameKind = FrameKind.SECOND, flaw: str | None = None
     ) -> Frame:
         self._has_framed, end_s = True, (self._start + samples.shape[1]) / self.rate_hz
-        return Frame(samples, self._in_g, round(at / self.rate_hz, 6), end_s, covers_s, kind, flaw)
+        return Frame(
+            samples, self._in_g, round(at / self.rate_hz, 6), end_s, covers_s, kind, flaw, is_unitless=self._is_unitless
+        )

@@ -114,5 +114,5 @@ def _require_fit(sensor: SensorMonitor, profile: SensorProfile) -> None:
     served = {model.version for model in sensor.profile.models}
     for model in (each for each in profile.models if profile.chose_models and each.version not in served):
         for state in (channel.machine.state for channel in sensor.channels.values()):
-            if state.rate_hz and (mismatch := model.bundle.mismatch(state.rate_hz, state.in_g)):
+            if state.rate_hz and (mismatch := model.bundle.mismatch(state.rate_hz, state.in_g, state.is_unitless)):
                 raise EdgebearError(f"{mismatch}, which {profile.name} does not have.")

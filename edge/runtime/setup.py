@@ -63,6 +63,7 @@ class Setup:
             "baud": sensor.baud,
             "interval_s": sensor.interval and parse_duration_s(sensor.interval),
             "seed": sensor.seed,
+            "date_order": sensor.date_order,
         }
         channels = tuple(map(str, sensor.channels or ()))
         given = {name: value for name, value in given.items() if value is not None}

@@ -69,6 +69,7 @@ CHANNEL = record(
     ChannelState,
     rate_hz="rate_hz",
     in_g="in_g",
+    is_unitless="is_unitless",
     scale="scale",
     last_speed=("last_speed", record(LastSpeed, speed_hz="speed_hz", line_power="line_power")),
     bands=("bands", list_of(BAND)),

@@ -36,6 +36,8 @@ class Take:
     rate_hz: float
     channels: int
     in_g: bool
+    may_be_in_g: bool
+    """None of its channels is in counts or volts."""
     held: list[readers.Signal] | None
 
     @property
@@ -69,6 +71,7 @@ class Takes:
                 min(each.rate_hz for each in signals),
                 sum(len(each.channels) for each in signals),
                 all(each.in_g for each in signals),
+                all(each.in_g or each.is_unitless for each in signals),
                 signals if held_values < HELD_VALUES else None,
             )
             # A copy could land on the other side of the split.

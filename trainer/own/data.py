@@ -107,7 +107,8 @@ class OwnData:
                 labelling.for_heads(self.folder, manifest.heads, healthy), manifest.heads, self.options
             )
             _require_rates(bundle, {take.path: take.rate_hz for take in takes.all})
-            if mismatch := bundle.mismatch(rate_hz, all(take.in_g for take in takes.all)):
+            in_g, is_unitless = all(take.in_g for take in takes.all), all(take.may_be_in_g for take in takes.all)
+            if mismatch := bundle.mismatch(rate_hz, in_g, is_unitless):
                 raise EdgebearError(f"{self.folder} does not suit: {mismatch}.")
             split, notices = takes.split(takes.unseen(rate_hz, length, seen), rate_hz, length), takes.notices
         if not len(split.test):

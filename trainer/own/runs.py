@@ -12,6 +12,7 @@ from edgebear import readers
 from edgebear.arrays import Floats
 from edgebear.config.signal import SignalOptions
 from edgebear.errors import EdgebearError
+from edgebear.readers.series import in_time_order
 from edgebear.trainer.datasets import wear
 from edgebear.trainer.examples import Examples, Split, shuffled
 from edgebear.trainer.own import IN_TIME, cutting
@@ -48,7 +49,7 @@ class RunToFailure:
         for index, path in enumerate(self.paths):
             for signal in readers.open_signals(path, self.options):
                 notices |= dict.fromkeys(signal.notices)
-                if not signal.in_g:
+                if not (signal.in_g or signal.is_unitless):
                     raise EdgebearError(f"{path} has no scale, and wear is read from the level. Give --sensitivity.")
                 recording = signal.whole()
                 most = max(WINDOWS_PER_RUN // len(self.paths), 1) * (index in kept)
@@ -86,7 +87,7 @@ def find(folder: Path, options: SignalOptions) -> list[RunToFailure]:
         raise EdgebearError(
             f"{short[0]} holds under {FEWEST_SNAPSHOTS} snapshots. Give a folder for each bearing, from new to failed."
         )
-    runs = [RunToFailure(paths, options) for paths in by_folder.values()]
+    runs = [RunToFailure(in_time_order(paths, options).paths, options) for paths in by_folder.values()]
     return list({run.digest: run for run in runs}.values())  # a copy could land on the other side of the split
 
 

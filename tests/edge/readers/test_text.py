@@ -318,7 +318,7 @@ def test_stamps_that_come_late_and_catch_up_are_reported_but_lose_nothing(seed):
 
 
 def test_a_hole_is_reported_with_its_place_and_never_closed_up(cli):
-    samples, rate_hz = vibration(6, 12_000), 12_000
+    samples, rate_hz = vibration(6, 12_000, damage=0), 12_000
     Path("a.csv").write_text(table_text(samples, rate_hz, keep=np.r_[:24_000, 30_000:72_000]))
     finished = cli("run", "--device", "a.csv", "--json")
     assert "hole before line 24,002, 2.000 s in: 6,000 sample(s) are missing, or 0.5 s" in finished.err
@@ -332,7 +332,7 @@ def test_a_hole_is_reported_with_its_place_and_never_closed_up(cli):
 @pytest.mark.parametrize("cell", ["", "NaN", "#N/A"])
 def test_an_empty_cell_is_a_hole_too(cli, cell):
     Path("a.csv").write_text(
-        re.sub(r"(?m)^(1\.50000000,).*", rf"\g<1>{cell}", table_text(vibration(3, 12_000), 12_000))
+        re.sub(r"(?m)^(1\.50000000,).*", rf"\g<1>{cell}", table_text(vibration(3, 12_000, damage=0), 12_000))
     )
     finished = cli("run", "--device", "a.csv", "--json")
     assert "line 18,002 is the first with no value" in finished.err

@@ -47,7 +47,7 @@ def test_order_and_times_come_from_the_dates_in_the_names(tmp_path, form):
 
 def test_a_day_that_may_be_a_month_is_asked_about(tmp_path):
     names = ["06-10-2025.wav", "05-11-2025.wav", "04-12-2025.wav"]
-    with pytest.raises(EdgebearError, match="more than one way"):
+    with pytest.raises(EdgebearError, match="--date-order dmy or mdy"):
         series(tmp_path, names)
     for order, expected in (("dmy", [0, 1, 2]), ("mdy", [2, 1, 0])):
         assert [each.signal.samples[0, 0] for each in series(tmp_path, names, date_order=order)[1]] == expected
