@@ -12,8 +12,10 @@ from edgebear.health.speed import Motion
 from edgebear.inference.scoring_combs import ScoredComb, ScoredSignal
 from edgebear.verdict import BEARING_PARTS, Evidence, Finding, Tone
 
-LEAST_CONFIDENCE = 0.8  # at which a part is named; this operating point was chosen with the real rigs in view
-UNNAMED_CONFIDENCE = 0.97  # for a tone that was picked from the whole spectrum, which is a far wider search
+# A part is named at the first, or at the second near a whole order. They were chosen with the real rigs in view.
+LEAST_CONFIDENCE, NEARLY_WHOLE_CONFIDENCE = 0.6, 0.8
+LEAST_OWN = 0.5  # at which a comb's growth counts as the part's
+UNNAMED_CONFIDENCE = 0.9  # for a tone that was picked from the whole spectrum, which is a far wider search
 # A machine is looked at thousands of times a day, so a finding must be seen twice if it is less sure than this,
 # or if its order is so nearly whole that a vane, at a wandering speed, can pass for it once.
 SURE_CONFIDENCE, NEARLY_WHOLE = 0.9, 0.03
@@ -62,14 +64,21 @@ def diagnosis_of(
 
 def name_damage(combs: Sequence[ScoredComb], component: str | None, shaft_hz: float | None) -> Finding | None:
     """Returns the damaged part with the deepest comb, as one fault's sidebands can pass for a second fault."""
-    damaged = [comb for comb in combs if comb.damaged >= LEAST_CONFIDENCE]
+    damaged = [
+        comb
+        for comb in combs
+        if comb.damaged
+        >= (
+            NEARLY_WHOLE_CONFIDENCE if _is_nearly_whole(shaft_hz and comb.frequency_hz / shaft_hz) else LEAST_CONFIDENCE
+        )
+    ]
     worst = max(damaged, key=lambda comb: comb.depth, default=None)
     return _finding(worst, worst.damaged, component, shaft_hz) if worst else None
 
 
 def read_comb(comb: ScoredComb, component: str | None, shaft_hz: float | None) -> CombReading:
     """Returns what the trend of one part needs to know."""
-    finding = _finding(comb, comb.own, component, shaft_hz) if comb.own >= LEAST_CONFIDENCE else None
+    finding = _finding(comb, comb.own, component, shaft_hz) if comb.own >= LEAST_OWN else None
     return CombReading(comb.part, component, round(comb.depth, 4), comb.damaged, finding)
 
 
@@ -134,9 +143,12 @@ def _advice(motion: Motion, machine: MachineOptions) -> str | None:
     )
 
 
+def _is_nearly_whole(order: float | None) -> bool:
+    return order is not None and abs(order / max(round(order), 1) - 1) <= NEARLY_WHOLE
+
+
 def _is_doubtful(finding: Finding) -> bool:
-    order = _tones(finding)[0].order
-    is_nearly_whole = order is not None and abs(order / max(round(order), 1) - 1) <= NEARLY_WHOLE
+    is_nearly_whole = _is_nearly_whole(_tones(finding)[0].order)
     return finding.kind not in BEARING_PARTS or (finding.confidence or 0) < SURE_CONFIDENCE or is_nearly_whole
 
 

@@ -107,8 +107,11 @@ def score_spectra(
     probabilities = np.stack([outputs[part] for part in PARTS], axis=1).reshape(-1, RANKS, len(PARTS), len(LABELS))
     if not np.isfinite(probabilities).all():
         raise ArithmeticError("its outputs are not numbers")
-    columns = (combs.frequency_hz[..., None], combs.band[..., None], combs.harmonic_depths, combs.harmonics)
+    singles = (each[..., None] for each in (combs.is_impostor, combs.frequency_hz, combs.band))
+    columns = (*singles, combs.harmonic_depths, combs.harmonics)
     evidence = to_host(array_library(combs.band).concatenate((*columns, combs.sidebands), axis=-1))  # in one copy
+    is_impostor, evidence = evidence[..., 0] > 0, evidence[..., 1:]
+    probabilities[is_impostor] = (1, 0, 0)
 
     # A damaged part's comb comes before a faint one's, and that before something else's.
     ranks = (probabilities @ np.array([0, 0.1, 1], np.float32)).argmax(axis=1)[:, None, :, None]

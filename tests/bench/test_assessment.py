@@ -9,8 +9,7 @@ from edgebear.bench.assessment import alarming, lifetimes
 from edgebear.health.life import LAW, Degradation, Law
 from edgebear.trainer.datasets import pronostia
 
-KNOWN_MISSES = ("Alarm that came and went", "Right race, of 18", "Good bearings blamed, of 106")
-KNOWN_MISSES += ("Snapshot of the first alarm", "Decisions that INT8 changes")
+KNOWN_MISSES = ("Alarm that came and went",)  # the manual says why
 
 
 @pytest.mark.data

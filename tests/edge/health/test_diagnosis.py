@@ -8,7 +8,7 @@ from helpers import judged, seconds_of, statuses
 import edgebear
 from edgebear import EdgebearError
 from edgebear.config.bearings import CATALOGUE, parse_bearing
-from edgebear.dsp.combs import FaultOrders
+from edgebear.dsp.combs import FaultOrders, find_combs
 from edgebear.health.diagnosis import name_damage
 from edgebear.inference.scoring_combs import SteadySignal, score_signals
 from edgebear.sources.simulation import Duty, Machine, Simulation
@@ -62,6 +62,23 @@ def test_vanes_are_no_fault_whether_or_not_the_shaft_shows(vanes, stated, second
 @pytest.mark.parametrize(("vanes", "stated"), [(4, 4 / 3.585), (5, 5 / 5.415), (5, 5 / 3.585)])
 def test_vanes_that_a_change_of_speed_puts_on_a_fault_order_are_no_fault(vanes, stated):
     assert located(Machine(rpm=1400, vanes=vanes), 8, 0, stated=stated) is None
+
+
+@pytest.mark.parametrize(
+    ("machine", "seconds"),
+    [
+        (replace(PUMP, rpm=2970, vanes=3, mains_hz=50), 8),  # the shaft's line lies beside the hum
+        (replace(PUMP, rpm=740, vanes=5, mains_hz=50), 2),  # the vanes beat with the throb at 3.1 orders
+    ],
+)
+def test_what_the_shaft_or_the_mains_explains_exactly_is_not_the_bearings(machine, seconds):
+    samples = Simulation(machine, 12_000, 0).advance(seconds * 12_000, 0)
+    signal = SteadySignal(samples, 12_000, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+    spectra = signal.demodulation(samples[None])
+    combs = find_combs(spectra, [0], [signal.shaft_hz], signal.bearings)
+    assert combs.depth[0, 0, 0] > 0.1
+    assert combs.is_impostor[0, 0, 0]
+    assert score_signals(network(), [signal])[0].bearings[0][0].damaged < 0.1
 
 
 def test_a_motors_throb_on_a_fault_order_is_no_fault():
