@@ -105,7 +105,7 @@ class Bundle:
             return f"{self.manifest.name} needs a sample rate of {least_rate_hz:,} Hz or more"
         # A user's own model may well have been trained on files like these.
         if self.features.needs_g and not in_g and not (is_unitless and self.is_users_own):
-            return f"{self.manifest.name} needs samples in g, so a {'--unit' if is_unitless else '--sensitivity'}"
+            return f"{self.manifest.name} needs samples in g (give {'--unit' if is_unitless else '--sensitivity'})"
         return None
 
     def read(self, name: str) -> bytes:
