@@ -92,6 +92,9 @@ def test_the_example_files_are_read(tmp_path):
     (tmp_path / "plant.toml").write_text(*blocks(ROOT / "docs/sensors.md", "toml"))
     assert [each.name for each in check(plant_file.read(tmp_path / "plant.toml"))] == ["pump7", "fan2"]
 
+    (tmp_path / "plant.toml").write_text(*blocks(ROOT / "docs/machines.md", "toml"))
+    assert [len(each.machine.bearings) for each in check(plant_file.read(tmp_path / "plant.toml"))] == [3, 0]
+
     (table,) = blocks(ROOT / "docs/training.md", "csv")
     (tmp_path / "labels.csv").write_text(table)
     for path in (tmp_path / row.partition(",")[0] for row in table.splitlines()[1:]):

@@ -62,7 +62,7 @@ def test_relearning_one_sensor_leaves_the_others_alone(api):
         ]
         assert [plant.feed(name, "danger").limits is None for name in ("pump", "fan")] == [True, False]
         assert [each["relearned"] for each in api("alarms")] == [False, False, True]  # the damage is found again
-        assert api("history", "pump", events=True)[0]["event"] == "relearned"
+        assert [each["event"] for each in api("history", "pump", events=True)[:2]] == ["raised", "relearned"]
 
 
 def test_the_command_line_reaches_a_run_even_between_its_verdicts(cli, running, tmp_path, api):
