@@ -153,7 +153,7 @@ class Simulation:
         direct_g = self._noise(samples) * np.sqrt(noise_g**2 + machine.sensor_noise_g**2)
         self._speed, self.turns = duty.speed, turns
         self._elapsed_samples += samples
-        return self._ring(by_path, samples) + direct_g + tones_g
+        return np.asarray(self._ring(by_path, samples) + direct_g + tones_g, np.float32)
 
     def _noise(self, samples: int) -> Floats:
         return self._random.standard_normal(samples, np.float32)
