@@ -11,17 +11,19 @@ from edgebear.health.trend import CombTrend
 from edgebear.verdict import BEARING_PARTS, Finding
 
 LOOKS_TO_CLEAR = 8
+FEWEST_LOOKS = 2  # however far apart: a faint comb's depth can double in one short look by chance
 HOLDING_CONFIDENCE = 0.2  # a look that gives a part this chance of damage does not speak against its alarm
 
 
 def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_clear: bool) -> None:
-    """A doubtful finding must show in two stretches in a row, unless the first may be all that there is."""
+    """A doubtful finding must show twice in a row, unless it is the first or its comb has outgrown the baseline."""
     finding, standing, last_look = look.finding, state.causes.get(DAMAGE), state.last_look
     if look.is_full:
         state.last_look, state.has_impacts = finding.kind if finding else "", look.has_impacts
     trends = [(comb, _follow(state, comb, covers_s)) for comb in look.combs if look.is_full]
     grown = [comb for comb, trend in trends if trend.has_grown]
-    if finding and (not look.is_doubtful or last_look in (None, finding.kind)):
+    over_limit = [comb.part for comb, trend in trends if comb.depth >= trend.limit]
+    if finding and (not look.is_doubtful or last_look in (None, finding.kind) or finding.kind in over_limit):
         state.causes[DAMAGE] = _cause(finding, look, standing)
     elif grown and (finding := _grown_finding(grown, standing)):
         state.causes[DAMAGE] = Cause(
@@ -71,7 +73,7 @@ def _follow(state: ChannelState, comb: CombReading, covers_s: float) -> CombTren
     baseline = state.band.baseline
     trend = state.band.combs.setdefault(comb.name, CombTrend(baseline.running_s if baseline.is_learned else 0))
     is_due = baseline.is_learned and (not trend.since_s or baseline.running_s - trend.since_s >= baseline.learn_s)
-    trend.update(comb.depth, comb.finding is not None, readings_that_count(covers_s), is_due)
+    trend.update(comb.depth, comb.finding is not None, max(readings_that_count(covers_s), FEWEST_LOOKS), is_due)
     return trend
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
-from statistics import median_low
+from statistics import median_high, median_low
 
 GROWTH = 2.0  # times the baseline's depth
 LEAST_DEPTH = 0.12  # a good bearing's comb may come and go up to this, as its load changes
@@ -23,7 +23,7 @@ class CombTrend:
         """The lasting depth is the median of so many `looks`. Learning ends once it `is_due`."""
         self.depths = [*self.depths, depth if is_own else -depth][-looks:]
         if not self.is_learned and len(self.depths) == looks:
-            self.baseline_depth = max(self.baseline_depth or 0, median_low(map(abs, self.depths)))
+            self.baseline_depth = max(self.baseline_depth or 0, median_high(map(abs, self.depths)))
             self.is_learned = is_due
 
     @property

@@ -53,3 +53,14 @@ def test_what_is_not_the_bearings_own_is_learned_but_is_never_growth():
         later = replace(trend)
         grown = [later.update(0.3, is_own, 5, True) or later.has_grown for _ in range(5)]
         np.testing.assert_equal(grown, [False, False, is_own, is_own, is_own])
+
+
+def test_one_snapshot_that_stands_for_a_day_is_no_growth_by_itself():
+    def snapshot(seed, force_g):
+        machine = with_impacts(MACHINE, Impacts(MACHINE.bearing.fault_orders["outer_race"], force_g, slip=0.005))
+        return Simulation(machine, RATE_HZ, seed).advance(4 * RATE_HZ, 0)
+
+    snapshots = [snapshot(*each) for each in enumerate([FAINT_G] * 6 + [GROWN_G, FAINT_G, GROWN_G, GROWN_G])]
+    options = MachineOptions.with_bearing(MACHINE.rpm, MACHINE.bearing, learn_s=4 * 86_400)
+    alarms = [bool(each.alarm) for each in Replay(snapshots, RATE_HZ, 86_400).verdicts(options)]
+    assert alarms == [False] * 9 + [True]
