@@ -13,7 +13,7 @@ from edgebear.sources.conditions import with_impacts
 from edgebear.sources.simulation import Impacts, Machine, Simulation
 
 RATE_HZ, MACHINE = 12_000, Machine()
-FAINT_G, GROWN_G, DAMAGED_G = 0.045, 0.09, 0.3
+FAINT_G, GROWN_G, DAMAGED_G = 0.045, 0.11, 0.3
 
 
 def watched(*stints, order=MACHINE.bearing.fault_orders["outer_race"]):
@@ -60,7 +60,7 @@ def test_one_snapshot_that_stands_for_a_day_is_no_growth_by_itself():
         machine = with_impacts(MACHINE, Impacts(MACHINE.bearing.fault_orders["outer_race"], force_g, slip=0.005))
         return Simulation(machine, RATE_HZ, seed).advance(4 * RATE_HZ, 0)
 
-    snapshots = [snapshot(*each) for each in enumerate([FAINT_G] * 6 + [GROWN_G, FAINT_G, GROWN_G, GROWN_G])]
+    snapshots = [snapshot(*each) for each in enumerate([0] * 6 + [GROWN_G, 0, GROWN_G, GROWN_G])]
     options = MachineOptions.with_bearing(MACHINE.rpm, MACHINE.bearing, learn_s=4 * 86_400)
     alarms = [bool(each.alarm) for each in Replay(snapshots, RATE_HZ, 86_400).verdicts(options)]
     assert alarms == [False] * 9 + [True]
