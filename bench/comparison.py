@@ -51,6 +51,11 @@ def _measures(report: BenchReport) -> Iterator[tuple[tuple[str, str, str], float
                 yield (row.model, runner, f"Windows a second, batch {batch}"), timing.windows_per_s
         if row.footprint and row.footprint.host_mb:
             yield (row.model, runner, "Host, MB"), row.footprint.host_mb
+    for load in report.monitor:
+        for runner, cost in load.costs.items():
+            yield (f"Monitor: {load.name}", runner, "Channels in real time"), cost.channels_in_real_time
+            if cost.footprint and cost.footprint.host_mb:
+                yield (f"Monitor: {load.name}", runner, "Host, MB"), cost.footprint.host_mb
     for size in (each for each in report.sizes if not each.random_weights):
         for precision, count in size.onnx_bytes.items():
             yield (size.model, f"ONNX {precision}", "Size, KB"), count / 1000

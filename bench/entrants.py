@@ -8,7 +8,6 @@ from edgebear.arrays import Floats, Outputs
 from edgebear.bench import peers
 from edgebear.bench.subjects import Subject
 from edgebear.dsp.features import Features
-from edgebear.inference import backends
 from edgebear.inference.model import Model
 from edgebear.inference.selfcheck import check_backend
 
@@ -35,7 +34,7 @@ class Entrant:
 
     @property
     def on_gpu(self) -> bool:
-        return peers.PEERS[self.runner].on_gpu if self.is_peer else bool(backends.BACKENDS[self.runner].gpu_modules)
+        return peers.runs_on_gpu(self.runner)
 
     def start(self) -> Running:
         """A peer must give the bundle's answers, just as a back end must."""
@@ -48,6 +47,10 @@ class Entrant:
         model = Model(subject.bundle, self.runner, self.precision, self.threads)
         features_alone = partial(_cuda_features if self.on_gpu else _cpu_features, subject.bundle.features)
         return Running(subject, model.runner.description, model.predict, features_alone)
+
+    def first_calls(self) -> Callable[[], object]:
+        running = self.start()
+        return partial(running.predict, running.subject.windows(1))
 
 
 def _cpu_features(features: Features, windows_g: Floats) -> Callable[[], object]:

@@ -50,7 +50,7 @@ def make_plan(bundles: list[Bundle], backend: str, precision: str | None, full: 
             reasons[name] = peers.why_unavailable(name)
         if entry.on_gpu in devices and not reasons[name]:
             plan.entrants += _peer_entrants(plan, name, precision)
-    plan.unavailable = {name: reason for name, reason in reasons.items() if reason}
+    plan.unavailable = {name: reason for name, reason in reasons.items() if reason and bundles}
     return plan
 
 

@@ -44,6 +44,47 @@ class Row:
     skipped: list[str] = field(default_factory=list)
 
 
+@dataclass
+class MonitorCost:
+    """The times and the energy are those of one second of one channel."""
+
+    cpu_us: float
+    wall_us: float
+    channels_in_real_time: float
+    """For each core, by CPU time, or for the GPU, by the wall clock."""
+    transforms: float
+    """The CPU time as a multiple of that of one `scipy.fft.rfft` of the same second."""
+    footprint: Footprint | None = None
+    watts: float | None = None
+    millijoules: float | None = None
+
+
+@dataclass
+class MonitorRow:
+    machine: str
+    channels: int
+    runner: str
+    peer: str
+    on_gpu: bool
+    verdict: str = ""
+    """The last status, and the kinds of its findings."""
+    rfft_us: float | None = None
+    ours: MonitorCost | None = None
+    peers: MonitorCost | None = None
+    """The peer has a cost only if it gave the same status and findings in every second of every channel."""
+    speedup: float | None = None
+    skipped: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return f"{self.machine}, {self.channels} channel{'s' * (self.channels > 1)}"
+
+    @property
+    def costs(self) -> dict[str, MonitorCost]:
+        named = {f"edgebear {self.runner}": self.ours, self.peer: self.peers}
+        return {name: cost for name, cost in named.items() if cost}
+
+
 @dataclass(frozen=True)
 class Size:
     model: str
@@ -81,3 +122,4 @@ class BenchReport:
     unavailable: dict[str, str]
     """Why each back end or peer that has no rows could not run."""
     comparison: Comparison | None = None
+    monitor: list[MonitorRow] = field(default_factory=list)

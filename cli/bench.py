@@ -19,7 +19,11 @@ def bench(
     precision: options.Precision = None,
     threads: options.Threads = 1,
     full: Annotated[
-        bool, typer.Option("--full", help="Add every precision, throughput, memory, power and the rivals.")
+        bool,
+        typer.Option("--full", help="Add every precision, throughput, memory, power, the rivals and 256 channels."),
+    ] = False,
+    monitor: Annotated[
+        bool, typer.Option("--monitor", help="Time the whole monitor, and only those models that are named.")
     ] = False,
     paced: Annotated[
         int, typer.Option(min=0, metavar="N", help="Also time N windows at one a second, as run sees them.")
@@ -30,7 +34,7 @@ def bench(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Time the models beside their peers."""
+    """Time the models and the whole monitor beside their peers."""
     from edgebear.bench.api import bench_models
     from edgebear.cli import bench_tables, display
     from edgebear.system import extras
@@ -38,6 +42,8 @@ def bench(
     if backend != "tensorrt" and (warning := extras.unused_gpu_warning()):
         log.warning(warning)
     if chart:
+        if monitor and not models:
+            raise typer.BadParameter("--chart draws the models' latencies. Name a model, or leave out --monitor.")
         if chart.suffix.lower() not in CHART_SUFFIXES or not chart.parent.is_dir():
             raise typer.BadParameter(f"--chart takes a {', '.join(CHART_SUFFIXES)} file in a folder that exists.")
         extras.require("--chart", "matplotlib")
@@ -49,6 +55,7 @@ def bench(
             precision=precision,
             threads=threads,
             full=full,
+            monitor=monitor,
             paced=paced,
             compare=compare,
             on_step=announce,
@@ -58,7 +65,7 @@ def bench(
         display.print_json(report)
     else:
         bench_tables.show(report)
-    if not any(row.timings for row in report.rows if not row.is_peer):
+    if not any(row.timings for row in report.rows if not row.is_peer) and not any(row.ours for row in report.monitor):
         raise typer.Exit(1)
     if chart:
         from edgebear.bench.chart import draw

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.table import Table
 
-from edgebear.bench.report import BenchReport, Comparison, Row
+from edgebear.bench.report import BenchReport, Comparison, MonitorCost, MonitorRow, Row
 from edgebear.cli import display
 from edgebear.inference.bundle import PRECISIONS
 
@@ -21,7 +21,15 @@ def show(report: BenchReport) -> None:
             console.print(_throughput(device, rows))
         if any(row.footprint for row in rows):
             console.print(_footprints(device, rows))
-    console.print(_sizes(report))
+    if any(row.ours for row in report.monitor):
+        console.print(_monitor(report.monitor))
+    if any(row.ours and row.ours.footprint for row in report.monitor):
+        console.print(_monitor_footprints(report.monitor))
+    if report.sizes:
+        console.print(_sizes(report))
+    for load in report.monitor:
+        for reason in load.skipped:
+            console.print(f"Not run: the whole monitor ({load.name}): {reason}")
     for row in report.rows:
         for reason in row.skipped:
             console.print(f"Not run: {row.model} on {row.runner} {row.precision}, {reason}")
@@ -104,6 +112,45 @@ def _footprints(device: str, rows: list[Row]) -> Table:
     }
     caption = "Start is the time to the first prediction. It and peak memory are each from a process of their own."
     return _by_model(f"{device}: start-up, memory and power", rows, columns, caption)
+
+
+def _by_load(
+    title: str, rows: list[MonitorRow], columns: dict[str, Callable[[MonitorRow, MonitorCost], str]], caption: str
+) -> Table:
+    table = display.table(title, "Machine and runner", *columns, caption=caption)
+    for row in (each for each in rows if each.ours):
+        table.add_row(row.name, style="bold")
+        for runner, cost in row.costs.items():
+            cells = (cell(row, cost) for cell in columns.values())
+            table.add_row(f"  {runner}", *cells, style=None if cost is row.ours else "dim")
+    return table
+
+
+def _monitor(rows: list[MonitorRow]) -> Table:
+    device = "GPU" if rows[0].on_gpu else "core"
+    columns: dict[str, Callable[[MonitorRow, MonitorCost], str]] = {
+        "Channels": lambda _, cost: _number(cost.channels_in_real_time),
+        "CPU, µs": lambda _, cost: _number(cost.cpu_us),
+        "Wall, µs": lambda _, cost: _number(cost.wall_us),
+        "FFTs": lambda _, cost: _number(cost.transforms, 1),
+        "Speed-up": lambda row, cost: f"{row.speedup:.1f}x" if row.speedup and cost is row.ours else "",
+    }
+    caption = (
+        f"Channels are those that one {device} can follow in real time. Times are for one second of one channel, and "
+        "FFTs is the CPU time over that of one FFT of that second. A peer is shown only if it gave the same verdicts."
+    )
+    return _by_load("The whole monitor at 25.6 kHz, from samples to verdicts", rows, columns, caption)
+
+
+def _monitor_footprints(rows: list[MonitorRow]) -> Table:
+    columns: dict[str, Callable[[MonitorRow, MonitorCost], str]] = {
+        "Host, MB": lambda _, cost: _number(cost.footprint.host_mb if cost.footprint else None),
+        "GPU, MB": lambda _, cost: _number(cost.footprint.gpu_mb if cost.footprint else None),
+        "W": lambda _, cost: _number(cost.watts, 1),
+        "mJ": lambda _, cost: _number(cost.millijoules, 2),
+    }
+    caption = "Peak memory is from a process of its own. The energy is for one second of one channel."
+    return _by_load("The whole monitor's memory and power", rows, columns, caption)
 
 
 def _sizes(report: BenchReport) -> Table:

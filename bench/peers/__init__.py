@@ -7,6 +7,7 @@ from typing import Protocol
 
 from edgebear.arrays import Floats, Outputs
 from edgebear.bench.subjects import Subject
+from edgebear.inference.backends import BACKENDS
 from edgebear.system import extras, hardware
 
 
@@ -40,6 +41,11 @@ PEERS = {
     "torch.compile": PeerEntry("torch_gpu:TorchCompile", TORCH, on_gpu=True),
     "torch-tensorrt": PeerEntry("torch_gpu:TorchTensorRt", ("torch_tensorrt", *TORCH), on_gpu=True),
 }
+
+
+def runs_on_gpu(runner: str) -> bool:
+    """Takes the name of a peer or of one of our back ends."""
+    return PEERS[runner].on_gpu if runner in PEERS else bool(BACKENDS[runner].gpu_modules)
 
 
 def why_unavailable(name: str) -> str | None:
