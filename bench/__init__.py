@@ -1,1 +1,1 @@
-"""Latency, memory, size and power, beside what a capable engineer would write instead."""
+"""Measures latency, memory, size and power, beside what a capable engineer would write instead."""

@@ -23,7 +23,7 @@ class Draw:
 
 @cache
 def nvml() -> tuple[Any, Any] | None:
-    """The library and the handle of the GPU that CUDA uses, where NVML is installed and works."""
+    """Returns the library and the handle of the GPU that CUDA uses, where NVML is installed and works."""
     gpu = hardware.find_gpu()
     if not gpu or hardware.is_jetson() or not hardware.is_installed("pynvml"):
         return None
@@ -65,7 +65,7 @@ def watts(on_gpu: bool) -> float | None:
 
 
 def measure_draw(call: Callable[[], object], read_watts: Callable[[], float | None]) -> Draw | None:
-    """While `call` runs back to back. Idle power is not taken off."""
+    """Measures the power while `call` runs back to back. Idle power is included."""
     if read_watts() is None:
         return None
     _repeat(call, SETTLING_S)

@@ -1,4 +1,4 @@
-"""Parameters and file sizes. Imports no torch."""
+"""Measures parameters and file sizes. Imports no torch."""
 
 from edgebear.bench.plan import BenchPlan
 from edgebear.bench.report import Size

@@ -1,4 +1,4 @@
-"""What is timed: a bundle, or one of GMM-Net's rivals with random weights."""
+"""Defines what is timed: a bundle, or one of GMM-Net's rivals with random weights."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -32,13 +32,13 @@ class Subject:
         return self.rival.parameters(self.bundle.features.shape, manifest.heads) if self.rival else manifest.parameters
 
     def peer_memory_bytes(self, batch: int) -> int:
-        """A generous guess at what a peer needs: copies of the weights, and a whole batch's activations."""
+        """Returns a generous guess at what a peer needs: copies of the weights, and a whole batch's activations."""
         enlarges = self.bundle.manifest.architecture.kind == RIVALS_OF
         window_bytes = 3 * IMAGE_BYTES if enlarges else 64 * int(np.prod(self.bundle.features.shape))
         return 3 * 4 * self.parameters + batch * window_bytes
 
     def windows(self, count: int) -> Floats:
-        """Noise at the level of the training data. No timing here depends on what the samples say."""
+        """Returns noise at the level of the training data. No timing here depends on what the samples say."""
         manifest = self.bundle.manifest
         noise = np.random.default_rng(0).standard_normal((count, manifest.window_samples), np.float32)
         return noise * np.float32(manifest.training.rms_g["median"])

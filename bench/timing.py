@@ -56,7 +56,7 @@ def take_turns(calls: Mapping[Key, Callable[[], object]], each_s: float) -> dict
 
 
 def at_pace(call: Callable[[], object], calls: int, interval_s: float) -> Latency:
-    """With idle time before each call, in which a GPU clocks down and caches go cold."""
+    """Times calls with idle time before each, in which a GPU clocks down and caches go cold."""
     durations_s = []
     for _ in range(calls):
         time.sleep(interval_s)

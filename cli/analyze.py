@@ -1,4 +1,4 @@
-"""`edgebear analyze`."""
+"""Defines the command `edgebear analyze`."""
 
 import logging
 from dataclasses import replace
@@ -20,7 +20,7 @@ def analyze(
     plant: Plant,
     path: Annotated[Path, typer.Argument(help="A recording, a folder of snapshots, or sim.")],
     out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The report.", show_default="NAME.report.html")
+        Path | None, typer.Option(metavar="FILE", help="Where to write the report.", show_default="NAME.report.html")
     ] = None,
     json: options.Json = False,
 ) -> None:

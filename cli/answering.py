@@ -1,4 +1,4 @@
-"""`edgebear acknowledge` and `edgebear relearn`, which is also called `reset`."""
+"""Defines the commands `edgebear acknowledge` and `edgebear relearn`, which is also called `reset`."""
 
 import os
 import time
@@ -12,7 +12,9 @@ import typer
 from edgebear.errors import EdgebearError
 
 StateFolder: TypeAlias = Annotated[Path, typer.Option(metavar="DIR", help="The folder that `run` keeps its state in.")]
-SensorName: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="Which, if it holds several.")]
+SensorName: TypeAlias = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The sensor, if the folder holds several.")
+]
 
 
 def acknowledge(state: StateFolder, sensor: SensorName = None) -> None:

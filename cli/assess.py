@@ -1,4 +1,4 @@
-"""`edgebear assess`."""
+"""Defines the command `edgebear assess`."""
 
 import logging
 from typing import Annotated

@@ -1,4 +1,4 @@
-"""`edgebear data`."""
+"""Defines the command `edgebear data`."""
 
 from typing import Annotated
 
@@ -9,9 +9,10 @@ app = typer.Typer(help="Get the public data sets.")
 
 @app.command()
 def fetch(
-    name: Annotated[str, typer.Argument(help="cwru or pronostia.")],
+    name: Annotated[str, typer.Argument(help="The data set: cwru or pronostia.")],
     mirror: Annotated[
-        str | None, typer.Option(metavar="URL", help="A folder of the same files.", show_default="the usual host")
+        str | None,
+        typer.Option(metavar="URL", help="Another address that has the same files.", show_default="the usual host"),
     ] = None,
 ) -> None:
     """Download a data set into the cache, where train, evaluate and reproduce find it."""

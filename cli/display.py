@@ -53,7 +53,7 @@ def progress(of_bytes: bool = False) -> Progress:
 
 @contextmanager
 def status() -> Iterator[Callable[[str], object]]:
-    """A line on the terminal that says what is going on, with no thread behind it."""
+    """Shows a line on the terminal that says what is going on, with no thread behind it."""
     with Live(console=console(stderr=True), auto_refresh=False, transient=True, redirect_stdout=False) as live:
         yield lambda text: live.update(Text(text, "dim"), refresh=True)
 

@@ -1,4 +1,4 @@
-"""`edgebear doctor`."""
+"""Defines the command `edgebear doctor`."""
 
 import typer
 

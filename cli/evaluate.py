@@ -1,4 +1,4 @@
-"""`edgebear evaluate`."""
+"""Defines the command `edgebear evaluate`."""
 
 import logging
 from dataclasses import replace
@@ -27,7 +27,8 @@ def evaluate(
     backend: options.Backend = "auto",
     precision: options.Precision = None,
     snr_db: Annotated[
-        float | None, typer.Option(min=-60, max=120, help="Add white noise at this signal-to-noise ratio.")
+        float | None,
+        typer.Option(metavar="DB", min=-60, max=120, help="Add white noise at this signal-to-noise ratio."),
     ] = None,
     epochs: options.Epochs = None,
     healthy: Annotated[

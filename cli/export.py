@@ -1,4 +1,4 @@
-"""`edgebear export`."""
+"""Defines the command `edgebear export`."""
 
 import shlex
 from pathlib import Path
@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 def export(
     signal: "SignalOptions",
     models: options.Models = None,
-    precision: Annotated[str, typer.Option(help="fp32, fp16 or int8.")] = "fp16",
-    out: Annotated[Path, typer.Option(help="Where the files go.")] = Path("exported"),
-    data: Annotated[Path | None, typer.Option(help="Calibrate and score again on these recordings.")] = None,
-    via: Annotated[str, typer.Option(help="The way to the engine: onnx or torch-tensorrt.")] = "onnx",
+    precision: Annotated[str, typer.Option(metavar="NAME", help="The graph's precision: fp32, fp16 or int8.")] = "fp16",
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")] = Path("exported"),
+    data: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Calibrate and score again on these recordings.")
+    ] = None,
+    via: Annotated[
+        str, typer.Option(metavar="ROUTE", help="How to build the engine: onnx or torch-tensorrt.")
+    ] = "onnx",
 ) -> None:
     """Write checked ONNX graphs, and build their TensorRT engines."""
     from edgebear.config.models import shipped_models

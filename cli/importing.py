@@ -1,4 +1,4 @@
-"""`edgebear import`."""
+"""Defines the command `edgebear import`."""
 
 import shlex
 from pathlib import Path
@@ -26,7 +26,7 @@ def import_network(
     rate: Annotated[int, _option("HZ", "The sample rate that the network was trained at.")],
     out: Annotated[Path, _option("DIR", "The new bundle's folder.")],
     name: Annotated[
-        str | None, _option("TEXT", "Its name in verdicts. Keep it for later versions.", None, "the file's")
+        str | None, _option("TEXT", "The model's name in verdicts. Keep it for later versions.", None, "the file's")
     ] = None,
     data: Annotated[
         Path | None, _option("PATH", "Recordings, to calibrate INT8, score, and learn what is familiar.")
@@ -35,7 +35,8 @@ def import_network(
         list[str] | None, _option("A,B,C", "The classes in order, once for each output.", NETWORK)
     ] = None,
     features: Annotated[
-        str | None, _option("NAME", "Its input: raw, standardised, spectra, spectrogram or mdfvi.", NETWORK, "raw")
+        str | None,
+        _option("NAME", "The network's input: raw, standardised, spectra, spectrogram or mdfvi.", NETWORK, "raw"),
     ] = None,
     window: Annotated[int | None, _option("SAMPLES", "The window, if the graph leaves it open.", NETWORK)] = None,
     input_scale: Annotated[

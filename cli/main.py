@@ -1,4 +1,4 @@
-"""The `edgebear` program."""
+"""Defines the `edgebear` program."""
 
 import io
 import logging

@@ -7,11 +7,14 @@ import typer
 
 Models = Annotated[
     list[str] | None,
-    typer.Argument(metavar="[MODEL]...", help="Shipped models or bundles' folders.", show_default="all shipped"),
+    typer.Argument(metavar="MODEL", help="Shipped models or bundles' folders.", show_default="all shipped"),
 ]
-Backend = Annotated[str, typer.Option(metavar="NAME", help="auto, tensorrt, torch or onnxruntime.")]
+Backend = Annotated[str, typer.Option(metavar="NAME", help="The back end: auto, tensorrt, torch or onnxruntime.")]
 Precision = Annotated[
-    str | None, typer.Option(metavar="NAME", help="fp32, fp16 or int8.", show_default="the back end's fastest")
+    str | None,
+    typer.Option(
+        metavar="NAME", help="The networks' precision: fp32, fp16 or int8.", show_default="the back end's fastest"
+    ),
 ]
 Threads = Annotated[int, typer.Option(metavar="N", min=1, max=1024, help="CPU threads for each network.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -31,5 +34,9 @@ Protocol = Annotated[
         show_default="the model's own",
     ),
 ]
-Epochs = Annotated[int | None, typer.Option(metavar="N", min=1, help="Of training.", show_default="the model's own")]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**31, help="The same seed gives the same result.")]
+Epochs = Annotated[
+    int | None, typer.Option(metavar="N", min=1, help="Number of training epochs.", show_default="the model's own")
+]
+Seed = Annotated[
+    int, typer.Option(metavar="N", min=0, max=2**31, help="Random seed. The same seed gives the same result.")
+]

@@ -1,4 +1,4 @@
-"""`edgebear record`."""
+"""Defines the command `edgebear record`."""
 
 import sys
 from contextlib import suppress
@@ -17,13 +17,19 @@ def record(
     plant: Plant,
     config: Path | None,
     label: Annotated[
-        list[str], typer.Option(metavar="NAME", help="The class or the run. For several columns, repeat COLUMN=NAME.")
+        list[str],
+        typer.Option(metavar="NAME", help="The recording's class or run. For several columns, repeat COLUMN=NAME."),
     ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder that `train --data` will take.")] = Path(
         "recordings"
     ),
     duration: Annotated[
-        str | None, typer.Option(metavar="TIME", help="With --interval, of each snapshot.", show_default="until Ctrl-C")
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="How long to record, or with --interval the length of each snapshot.",
+            show_default="until Ctrl-C",
+        ),
     ] = None,
     json: options.Json = False,
 ) -> None:

@@ -1,4 +1,4 @@
-"""`edgebear reproduce`."""
+"""Defines the command `edgebear reproduce`."""
 
 import logging
 from dataclasses import replace
@@ -16,16 +16,23 @@ RECIPES = ("ours", "paper")
 
 
 def reproduce(
-    paper: Annotated[str, typer.Argument(help="gmm-net or mtl-cnn.")],
+    paper: Annotated[str, typer.Argument(help="The paper: gmm-net or mtl-cnn.")],
     data: options.Data = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="For the report and its runs.", show_default="reproduced/PAPER")
+        Path | None,
+        typer.Option(metavar="DIR", help="Where to write the report and its runs.", show_default="reproduced/PAPER"),
     ] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="A few minutes on thinned data, to try it out.")] = False,
-    recipe: Annotated[str, typer.Option(metavar="NAME", help="ours, or paper to train as published.")] = "ours",
-    seeds: Annotated[int | None, typer.Option(metavar="N", min=1, max=100, show_default="3; 1 if quick")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Run a short form on thinned data, to try it out.")] = False,
+    recipe: Annotated[
+        str, typer.Option(metavar="NAME", help="The training recipe: ours, or paper to train as published.")
+    ] = "ours",
+    seeds: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, max=100, help="Number of seeds for each trial.", show_default="3; 1 if quick"),
+    ] = None,
     jobs: Annotated[
-        int | None, typer.Option(metavar="N", min=1, max=256, help="Runs at once.", show_default="the cores, up to 4")
+        int | None,
+        typer.Option(metavar="N", min=1, max=256, help="Number of runs at once.", show_default="the cores, up to 4"),
     ] = None,
 ) -> None:
     """Rerun a paper's experiments, and write a report. Run it again to resume."""

@@ -1,4 +1,4 @@
-"""`edgebear run`."""
+"""Defines the command `edgebear run`."""
 
 import queue
 import signal

@@ -1,4 +1,4 @@
-"""`edgebear service`."""
+"""Defines the command `edgebear service`."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -14,8 +14,10 @@ from edgebear.config.plant import Plant
 def service(
     plant: Plant,
     config: Path | None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the files go.")] = Path("edgebear-service"),
-    user: Annotated[str | None, typer.Option(metavar="NAME", help="Who runs it.", show_default="you")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the files.")] = Path("edgebear-service"),
+    user: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The user that the service runs as.", show_default="you")
+    ] = None,
 ) -> None:
     """Write a systemd unit and udev rules that keep `run` going, and show how to install them."""
     from edgebear.errors import EdgebearError

@@ -30,7 +30,7 @@ def _annotation(setting: Field[Any]) -> Any:
 OPTIONS = {
     **{each.name: _annotation(each) for each in (*fields(Sensor), *fields(Plant)) if each.metadata},
     "config": Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Several sensors in TOML, in place of --device.")
+        Path | None, typer.Option(metavar="FILE", help="A TOML file of sensors, in place of --device.")
     ],
 }
 

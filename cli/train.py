@@ -1,4 +1,4 @@
-"""`edgebear train`."""
+"""Defines the command `edgebear train`."""
 
 import shlex
 from pathlib import Path
@@ -21,10 +21,13 @@ OWN = "Your own recordings"
 def train(
     signal: "SignalOptions",
     model: Annotated[
-        str, typer.Argument(help="gmm-net, mtl-cnn, gmm-net-lite, mtl-cnn-lite, or anomaly for healthy data alone.")
+        str,
+        typer.Argument(help="The design: gmm-net, mtl-cnn, gmm-net-lite, mtl-cnn-lite, or anomaly for healthy data."),
     ],
     data: options.Data = None,
-    out: Annotated[Path | None, typer.Option(help="The new bundle's folder.", show_default="trained/MODEL")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The new bundle's folder.", show_default="trained/MODEL")
+    ] = None,
     start: Annotated[
         str | None, typer.Option("--from", metavar="NAME|DIR", help="A bundle whose weights training begins with.")
     ] = None,

@@ -12,7 +12,7 @@ LARGEST_ENERGY = 1e30  # beyond this sum of squares, a spectrum's power would ov
 
 Floats: TypeAlias = NDArray[np.float32]
 Outputs: TypeAlias = dict[str, Floats]
-"""By head: probabilities shaped (windows, labels), or values shaped (windows,)."""
+"""Each head has probabilities shaped (windows, labels), or values shaped (windows,)."""
 
 
 def join(parts: Sequence[Outputs]) -> Outputs:

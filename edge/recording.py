@@ -1,4 +1,4 @@
-"""A signal in memory, and a block of one as a source yields it."""
+"""Defines a signal in memory, and a block of one as a source yields it."""
 
 import math
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ RATE_AGREEMENT = 0.01  # a logger's own clock is off by less than this share
 @dataclass(frozen=True)
 class Recording:
     samples: Floats
-    """(channels, samples), in g if `in_g`, else in the file's own unknown unit."""
+    """The samples are shaped (channels, samples). They are in g if `in_g`, and otherwise in the file's own unit."""
     rate_hz: float
     channels: tuple[str, ...]
     in_g: bool = True
@@ -29,17 +29,17 @@ class Recording:
 
 @dataclass(frozen=True)
 class Block:
-    """What a source yields."""
+    """A Block is what a source yields."""
 
     signal: Recording
     first_sample: int = 0
-    """A live source leaves this to its feed, which knows of the gaps."""
+    """A live source leaves this to its acquisition, which knows of the gaps."""
     lost_samples: int = 0
-    """Just before this block. A source that knows only that some were lost says 1."""
+    """These samples were lost just before this block. A source that knows only that some were lost says 1."""
     snapshot_covers_s: float | None = None
     """A snapshot stands alone for this much of the machine's time, and gets one verdict however long it is."""
     notices: tuple[str, ...] = ()
-    """What the user must hear about the source, once."""
+    """These notices about the source are shown to the user once."""
 
 
 def rates_agree(one_hz: float, other_hz: float) -> bool:

@@ -1,4 +1,4 @@
-"""What edgebear says about one channel at one moment."""
+"""Defines what edgebear says about one channel at one moment."""
 
 import json
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ class Levels:
     peak_g: float | None = None
     crest_factor: float | None = None
     kurtosis: float | None = None
-    """3 for Gaussian noise, and more where there are impacts."""
+    """Kurtosis is 3 for Gaussian noise, and more where there are impacts."""
     velocity_rms_mm_s: float | None = None
     iso_zone: str | None = None
 
@@ -63,7 +63,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class Alarm:
-    """An alarm stands until the machine is seen to be healthy, or until a person resets it."""
+    """An alarm stands until the machine is seen to be healthy, or until a person has the sensor relearned."""
 
     severity: Severity
     since: str
@@ -78,7 +78,7 @@ class Speed:
 
 @dataclass(frozen=True)
 class RemainingLife:
-    """In running time. The truth should lie between the ends four times in five."""
+    """The remaining life is in running time. The truth should lie between the ends four times in five."""
 
     low_s: float
     median_s: float
@@ -91,7 +91,7 @@ class Limits:
     danger_rms_g: float | None
     """This RMS gives danger if most bands have risen with it."""
     headroom_db: float
-    """How far the level that is nearest its limit lies under it."""
+    """This is how far the level that is nearest its limit lies under it."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,7 +40,7 @@ class Contents:
     manifest: Manifest
     files: dict[str, bytes]
     rejected: dict[str, str]
-    """Why each precision that is not among the files was left out."""
+    """This says why each precision that is not among the files was left out."""
 
     def write(self, folder: Path) -> Bundle:
         bundle = Bundle.write(folder, self.manifest, self.files)

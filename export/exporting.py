@@ -1,4 +1,4 @@
-"""What `edgebear export` does with one model."""
+"""Implements `edgebear export` with one model."""
 
 import hashlib
 import json
@@ -28,7 +28,7 @@ class Exported:
     bundle: Bundle
     precision: str
     deviations: dict[str, float]
-    """Of each head from FP32, on the check signals."""
+    """This is each head's deviation from FP32 on the check signals."""
     onnx_path: Path
     engine_path: Path | None = None
     suited_to: str | None = None

@@ -14,7 +14,7 @@ OPSETS = (17, 18)
 
 
 def lint(graph: bytes, precision: str, takes_batches: bool = True) -> list[str]:
-    """The problems found: none for a graph that is fit to write."""
+    """Returns the problems found. A graph that is fit to write has none."""
     model = onnx.load_from_string(graph)
     try:
         onnx.checker.check_model(model, full_check=True)

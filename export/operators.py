@@ -1,4 +1,4 @@
-"""The ONNX operators that TensorRT 10.3, which JetPack 6 has, can run inside a CUDA graph.
+"""Defines the ONNX operators that TensorRT 10.3, which JetPack 6 has, can run inside a CUDA graph.
 
 The facts are from the checkers and the changelog of its parser, onnx/onnx-tensorrt.
 """

@@ -10,16 +10,16 @@ from edgebear.arrays import Floats, Outputs
 from edgebear.inference.manifest import Head, Scores
 
 Targets: TypeAlias = Mapping[str, NDArray[Any]]
-"""By head: the index of each window's label, its value, or for an anomaly score 1 where it is faulty."""
+"""Each head has the index of each window's label, its value, or for an anomaly score 1 where it is faulty."""
 
 
 def confusion(actual: NDArray[Any], predicted: NDArray[Any], labels: int) -> NDArray[np.int64]:
-    """Counts, with a row for each actual label and a column for each predicted one."""
+    """Returns counts, with a row for each actual label and a column for each predicted one."""
     return np.bincount(actual * labels + predicted, minlength=labels**2).reshape(labels, labels)
 
 
 def f1_by_label(counts: NDArray[np.int64]) -> NDArray[np.float64]:
-    """NaN for a label that neither occurs nor is predicted."""
+    """The score is NaN for a label that neither occurs nor is predicted."""
     with np.errstate(invalid="ignore"):
         return np.asarray(2 * counts.diagonal() / (counts.sum(axis=0) + counts.sum(axis=1)))
 

@@ -1,4 +1,4 @@
-"""The second way to an engine: from the PyTorch network through Torch-TensorRT, with no ONNX between."""
+"""Defines the second way to an engine: from the PyTorch network through Torch-TensorRT, with no ONNX between."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A model of a healthy machine, which scores how far a window departs from it. Nothing here imports torch.
+"""Defines a model of a healthy machine, which scores how far a window departs from it. Nothing here imports torch.
 
 It pools the `spectra` features into bands and measures each in units of its healthy scatter. The few directions in
 which healthy windows vary together, as with speed and load, are shrunk to that size too, as in probabilistic PCA.

@@ -1,4 +1,4 @@
-"""What `edgebear train` and `edgebear export` do, as functions."""
+"""Implements `edgebear train` and `edgebear export` as functions."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -132,7 +132,7 @@ def export_model(
         if value not in choices:
             raise EdgebearError(f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")
     if data and not Path(data).exists():
-        raise EdgebearError(f"There is no file {data}, nor such a folder. Check the path.")
+        raise EdgebearError(f"There is no file or folder {data}. Check the path.")
     exporting.require_gpu_packages()
     bundle = model if isinstance(model, Bundle) else Bundle.open(model)
     if via == "torch-tensorrt":

@@ -13,7 +13,7 @@ STORED_NOISE_SAMPLES = 1 << 23
 
 
 def add_noise(windows_g: Floats, snr_db: float | Floats, random: np.random.Generator) -> Floats:
-    """White noise, `snr_db` below each window's own power."""
+    """Adds white noise, `snr_db` below each window's own power."""
     return _mix(windows_g, snr_db, random.standard_normal(windows_g.shape, np.float32))
 
 
@@ -23,7 +23,7 @@ def _mix(windows_g: Floats, snr_db: float | Floats, noise: Floats) -> Floats:
 
 
 def through_resampler(windows_g: Floats) -> Floats:
-    """What `run` makes of the same vibration from a faster sensor: it loses the very top of the band."""
+    """Returns what `run` makes of the same vibration from a faster sensor: it loses the very top of the band."""
     return np.stack([resample(resample(window, 1, 2), 2, 1) for window in windows_g])
 
 

@@ -46,7 +46,7 @@ class ParallelBranches(nn.Module):
 
 
 class FusedConvBlock(nn.Module):
-    """For a block whose batch norm is folded away."""
+    """This needs a block whose batch norm is folded away."""
 
     def __init__(self, block: ConvBlock) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The models that `edgebear train` makes: data, features, network and recipe. Nothing here imports torch."""
+"""Defines the models that `edgebear train` makes: data, features, network and recipe. Nothing here imports torch."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -22,16 +22,16 @@ class Recipe:
     peak_learning_rate: float = 3e-3
     weight_decay: float = 0.01
     loss_weights: dict[str, float] = field(default_factory=dict)
-    """By head; 1 where none is given."""
+    """Each head has a weight, which is 1 where none is given."""
     tower_l2: float = 0.0
     """Times the squared weights of the layer before each output."""
     noise_snr_db: tuple[float, float] | None = None
     """Windows get white noise at a ratio drawn from this range."""
     noisy_share: float = 0.0
     filtered_share: float = 0.0
-    """Of windows that pass through the resampler, as those of a faster sensor will."""
+    """This share of the windows passes through the resampler, as those of a faster sensor will."""
     response_db: float = 0.0
-    """The deviation of a random gain for each 1/128 of the band, as no two mountings ring alike."""
+    """This is the deviation of a random gain for each 1/128 of the band, as no two mountings ring alike."""
     shift: bool = False
     """Rolls each batch by a random number of samples, so that the frames fall elsewhere."""
 
@@ -50,7 +50,7 @@ class Design:
 
     @classmethod
     def of(cls, manifest: Manifest) -> "Design":
-        """The one that a bundle was trained to."""
+        """Returns the design that a bundle was trained to."""
         training = manifest.training
         extract, recipe = build_features(manifest.features), Recipe(**training.recipe)
         return cls(training.data_set, training.protocol, extract, manifest.architecture, recipe)
@@ -65,7 +65,7 @@ class Design:
 
     @property
     def is_wear(self) -> bool:
-        """Whether it learns from runs to failure, and not from classes."""
+        """Says whether it learns from runs to failure, and not from classes."""
         return self.data_set == own.RUNS or (self.data_set != own.CLASSES and self.heads == wear.HEADS)
 
     @property
@@ -76,12 +76,12 @@ class Design:
         return replace(self, recipe=replace(self.recipe, epochs=epochs or self.recipe.epochs))
 
     def simulated(self) -> "Design":
-        """The same, on the simulator. Its signal has noise enough, and its sensor is always the same."""
+        """Returns this design for the simulator, whose signal has noise enough and whose sensor is always the same."""
         recipe = replace(self.recipe, noise_snr_db=None, response_db=0)
         return replace(self, data_set=SIMULATED[self.data_set].name, protocol="lives", recipe=recipe)
 
     def folds(self, folder: Path | None) -> list["Design"]:
-        """One design for each split that the protocol stands for."""
+        """Returns one design for each split that the protocol stands for."""
         return [replace(self, protocol=name) for name in DATA_SETS[self.data_set].folds(folder, self.protocol)]
 
     def split(self, folder: Path | None, seed: int) -> Split:
@@ -149,5 +149,5 @@ def find_design(name: str) -> Design:
 
 
 def published_split(manifest: Manifest, folder: Path | None) -> Split:
-    """The split that a bundle was trained on, so that its test windows are ones that it has not seen."""
+    """Returns the split that a bundle was trained on, so that its test windows are ones that it has not seen."""
     return Design.of(manifest).split(folder, manifest.training.seed)

@@ -1,4 +1,4 @@
-"""What `edgebear evaluate` does. Nothing here imports torch."""
+"""Implements `edgebear evaluate`. Nothing here imports torch."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -31,12 +31,12 @@ class Evaluation:
     protocol: str
     test_windows: int
     scores: Scores
-    """Of all the folds' test windows together."""
+    """These score all the folds' test windows together."""
     trivial_scores: Scores
-    """Of always answering with the commonest training label, or the mean training value."""
+    """These are the scores of always answering with the commonest training label, or the mean training value."""
     labels: dict[str, list[Label]]
     confusion: dict[str, list[list[int]]]
-    """A row for each actual label, and a column for each predicted one."""
+    """Each matrix has a row for each actual label, and a column for each predicted one."""
     folds: dict[str, Fold]
     caveats: list[str]
 

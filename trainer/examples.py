@@ -14,11 +14,11 @@ from edgebear.arrays import Floats
 class Examples:
     windows_g: Floats
     targets: dict[str, NDArray[Any]]
-    """By head: the index of each window's label, or its value."""
+    """Each head has the index of each window's label, or its value."""
     recordings: NDArray[np.str_]
-    """Which recording each window was cut from."""
+    """This says which recording each window was cut from."""
     starts: NDArray[np.int64]
-    """Where in that recording, in samples at the model's rate."""
+    """This says where in that recording each window starts, in samples at the model's rate."""
 
     def __len__(self) -> int:
         return len(self.windows_g)
@@ -29,7 +29,7 @@ class Examples:
 
     @classmethod
     def of(cls, name: str, windows: Sequence[tuple[int, Floats]], targets: dict[str, float], length: int) -> "Examples":
-        """From one recording's windows, each with its start."""
+        """Makes examples from one recording's windows, each with its start."""
         return cls(
             np.array([window for _, window in windows], np.float32).reshape(-1, length),
             {head: np.full(len(windows), index) for head, index in targets.items()},

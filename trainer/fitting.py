@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""Defines the one training loop."""
 
 import math
 import time
@@ -27,7 +27,7 @@ class Epoch:
     number: int
     training_s: float
     training_loss: dict[str, float]
-    """By head, before any weight: the cross-entropy, or the mean squared error."""
+    """Each head has its cross-entropy or its mean squared error, before any weight."""
     validation_loss: dict[str, float]
     validation: Scores
 
@@ -83,7 +83,10 @@ def predict(network: Network, features: Extractor, windows_g: Floats) -> Outputs
 
 
 def _drawer(features: Extractor, windows_g: Floats, recipe: Recipe, seed: int) -> Callable[[list[int]], Floats]:
-    """From a batch's indices to its inputs. Windows that are never varied have their features taken once."""
+    """Returns a function from a batch's indices to its inputs.
+
+    Windows that are never varied have their features taken once.
+    """
     if recipe.augments:
         augmenter = Augmenter(windows_g, recipe, seed)
         return lambda indices: features(augmenter.draw(indices))

@@ -1,4 +1,4 @@
-"""What `edgebear import` does: from a user's network, and perhaps recordings, to a bundle."""
+"""Implements `edgebear import`: from a user's network, and perhaps recordings, to a bundle."""
 
 import logging
 import re

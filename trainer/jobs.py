@@ -1,4 +1,4 @@
-"""A design with the data that it is to learn. Nothing here imports torch."""
+"""Defines a design with the data that it is to learn. Nothing here imports torch."""
 
 import logging
 from dataclasses import dataclass, field, replace
@@ -22,11 +22,11 @@ class Job:
     seed: int
     seen: dict[str, float] = field(default_factory=dict)
     start: Bundle | None = None
-    """Whose weights training begins with."""
+    """Training begins with this bundle's weights."""
 
 
 def public(design: Design, folder: Path | None, seed: int, start: Bundle | None = None) -> Job:
-    """On the design's own data set, for a bundle that will be used."""
+    """Makes a job on the design's own data set, for a bundle that will be used."""
     if design.band_limit_hz:
         raise EdgebearError(
             f"The {design.protocol} protocol hides all above {design.band_limit_hz:g} Hz, which the model would meet "

@@ -1,4 +1,4 @@
-"""A `torch.export` program as a network to import."""
+"""Defines a `torch.export` program as a network to import."""
 
 from pathlib import Path
 

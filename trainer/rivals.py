@@ -1,4 +1,4 @@
-"""The shapes of GMM-Net's recurrent rivals, so that their sizes are known without torch."""
+"""Defines the shapes of GMM-Net's recurrent rivals, so that their sizes are known without torch."""
 
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -12,10 +12,10 @@ GATES = {"lstm": 4, "gru": 3}
 class Rival:
     cell: str
     hidden: int
-    """Units in each tower."""
+    """Each tower has this many units."""
     steps: Literal["planes", "frames"] = "planes"
     pixels: int = 0
-    """The side that the planes are enlarged to, if at all. That repeats values, so it adds only weights."""
+    """This is the side that the planes are enlarged to, if at all. That repeats values, so it adds only weights."""
     units: int = 100
 
     @property

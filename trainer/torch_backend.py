@@ -1,4 +1,4 @@
-"""The GPU pipeline with the PyTorch network in the engine's place."""
+"""Runs the GPU pipeline with the PyTorch network in the engine's place."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -53,7 +53,7 @@ class TorchBackend(CudaPipeline):
 class _Captured:
     graph: torch.cuda.CUDAGraph
     captured_on: Stream
-    """Kept, so that no later stream takes its handle and with it the graph's cuBLAS workspace."""
+    """The stream is kept, so that no later one takes its handle and with it the graph's cuBLAS workspace."""
 
     def launch(self, stream: Stream) -> None:
         # `replay` would use PyTorch's current stream, and switching that costs more than the launch.

@@ -1,4 +1,4 @@
-"""From a PyTorch network to its FP32 ONNX graph."""
+"""Goes from a PyTorch network to its FP32 ONNX graph."""
 
 import contextlib
 import logging

@@ -1,4 +1,4 @@
-"""What `edgebear train` does: from a design and its data to a bundle."""
+"""Implements `edgebear train`: from a design and its data to a bundle."""
 
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -72,7 +72,7 @@ def _likeness(job: Job, extract: features.Features) -> Likeness:
 
 
 def retrain(model: Model, folds: Iterable[Job], on_epoch: Callable[[Epoch], object]) -> Iterator[tuple[Model, Split]]:
-    """For each fold, a model like this one, on its back end and in its precision. None of them is kept."""
+    """Trains a model like this one for each fold, on its back end and in its precision. None of them is kept."""
     for job in folds:
         contents = train(model.name, job, on_epoch, [model.precision])
         if problems := contents.rejected.get(model.precision):

@@ -1,1 +1,1 @@
-"""What `edgebear assess` does: puts the monitor, with its defaults, to real and simulated machines."""
+"""Implements `edgebear assess`, which puts the monitor, with its defaults, to real and simulated machines."""

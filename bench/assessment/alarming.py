@@ -1,4 +1,4 @@
-"""Do alarms come in time on bearings that fail, and never on machines that are healthy?"""
+"""Answers this question: do alarms come in time on bearings that fail, and never on machines that are healthy?"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -102,7 +102,7 @@ def _voted(flags: Flags) -> Flags:
 
 
 def unbroken_s(flags: Flags) -> int:
-    """From the first snapshot of the last stretch to the last snapshot of all."""
+    """Returns the time from the first snapshot of the last stretch to the last snapshot of all."""
     return INTERVAL_S * max(int(np.append(flags[::-1], False).argmin()) - 1, 0)
 
 

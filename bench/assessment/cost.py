@@ -1,4 +1,4 @@
-"""What the whole monitor costs, with the default models and the search for damage."""
+"""Measures what the whole monitor costs, with the default models and the search for damage."""
 
 import time
 import timeit

@@ -41,7 +41,7 @@ Values = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Decline:
-    """One bearing's snapshots that have an estimate."""
+    """This holds one bearing's snapshots that have an estimate."""
 
     degradations: list[Degradation]
     left_s: Values
@@ -101,7 +101,7 @@ def fit_law(declines: list[Decline]) -> Law:
 
 
 def trivial_quantiles_s(declines: list[Decline]) -> Values:
-    """Of the life that the other bearings had left whenever they had an estimate."""
+    """Returns the quantiles of the life that the other bearings had left whenever they had an estimate."""
     return _quantiles(np.concatenate([each.left_s for each in declines]), _weights(declines), QUANTILES)
 
 
@@ -116,7 +116,7 @@ def challenge_score(left_s: float, estimate_s: float) -> float:
 
 
 def on_challenge(folder: Path, declines: Mapping[str, Decline]) -> AssessmentRow:
-    """Fitted to the learning set alone. Where there is no estimate yet, the trivial one stands in."""
+    """The law is fitted to the learning set alone. Where there is no estimate yet, the trivial one stands in."""
     data = "PHM 2012 test set"
     found = [path for path in folder.rglob(f"{pronostia.SHORTENED_SET}/Bearing*") if path.name in CHALLENGE_LEFT_S]
     learning = [decline for name, decline in declines.items() if name not in CHALLENGE_LEFT_S]

@@ -1,4 +1,6 @@
-"""Is damage located, and rightly, on machines that the network has never seen and with no baseline?"""
+"""Answers this question: is damage located, and rightly, on machines that the network has never seen and with no
+baseline?
+"""
 
 import math
 from collections.abc import Iterator, Sequence

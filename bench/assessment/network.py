@@ -1,4 +1,6 @@
-"""Is `bearing-net` small, is its confidence calibrated, and do its lower precisions decide as FP32 does?"""
+"""Answers this question: is `bearing-net` small, is its confidence calibrated, and do its lower precisions decide as
+FP32 does?
+"""
 
 from collections.abc import Iterator, Sequence
 

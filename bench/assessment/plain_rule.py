@@ -1,4 +1,4 @@
-"""The textbook envelope rule, beside which the diagnosis is scored."""
+"""Defines the textbook envelope rule, beside which the diagnosis is scored."""
 
 import numpy as np
 import scipy.fft

@@ -1,4 +1,4 @@
-"""A plant of simulated machines, each with all that a healthy one does to look otherwise."""
+"""Simulates a plant of machines, each with all that a healthy one does to look otherwise."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -63,7 +63,7 @@ class Installation:
         return (simulation.advance(self.rate_hz, damage) for _ in range(seconds))
 
     def healthy(self, seconds: int) -> Iterator[Floats]:
-        """On gravity's offset."""
+        """The signal includes gravity's offset."""
         simulation, duties = Simulation(self.machine, self.rate_hz, self.seed), self._duties()
         return (simulation.advance(self.rate_hz, 0, next(duties)) + 1 for _ in range(seconds))
 

@@ -62,7 +62,7 @@ def _rig(name: str, folder: Path | None) -> Iterator[tuple[Floats, float]]:
 
 
 def _of_made_signals(model: Model) -> list[float]:
-    """At levels from a quiet machine's to a failed one's."""
+    """The signals have levels from a quiet machine's to a failed one's."""
     random, levels_g = np.random.default_rng(0), np.geomspace(0.01, 10, WINDOWS)[:, None]
     noise_g = levels_g * random.standard_normal((WINDOWS, model.window_samples))
     tones_g = levels_g * np.sin(random.uniform(0.005, np.pi, (WINDOWS, 1)) * np.arange(model.window_samples))

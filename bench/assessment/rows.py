@@ -1,4 +1,4 @@
-"""What an assessment reports."""
+"""Defines what an assessment reports."""
 
 from dataclasses import dataclass
 

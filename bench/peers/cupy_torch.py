@@ -1,4 +1,4 @@
-"""CuPy's library calls and eager PyTorch, with no graph."""
+"""Runs CuPy's library calls and eager PyTorch, with no graph."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The features from library calls, batched and in FP32. CuPy mirrors SciPy, so one text serves both."""
+"""Computes the features from library calls, batched and in FP32. CuPy mirrors SciPy, so one text serves both."""
 
 import math
 from dataclasses import dataclass

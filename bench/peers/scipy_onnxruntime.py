@@ -1,4 +1,4 @@
-"""SciPy features and ONNX Runtime, on the CPU."""
+"""Runs SciPy features and ONNX Runtime, on the CPU."""
 
 from collections.abc import Callable
 from functools import partial

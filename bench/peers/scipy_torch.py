@@ -1,4 +1,4 @@
-"""SciPy features and eager PyTorch, on the CPU."""
+"""Runs SciPy features and eager PyTorch, on the CPU."""
 
 from collections.abc import Callable
 from contextlib import nullcontext

@@ -1,4 +1,4 @@
-"""The features from `torch.stft` and `torch.fft`."""
+"""Computes the features from `torch.stft` and `torch.fft`."""
 
 import math
 from collections.abc import Callable

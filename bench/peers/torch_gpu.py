@@ -1,4 +1,4 @@
-"""PyTorch's own fast paths: `torch.compile` with CUDA graphs, and Torch-TensorRT."""
+"""Runs PyTorch's own fast paths: `torch.compile` with CUDA graphs, and Torch-TensorRT."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,7 @@ class TorchCompile(TorchPeer):
 
 
 class TorchTensorRt(TorchCompile):
-    """Eager features, as TensorRT has no FFT, and the network as an engine for each batch size."""
+    """The features run eagerly, as TensorRT has no FFT, and the network has an engine for each batch size."""
 
     def __init__(self, subject: Subject, precision: str, threads: int) -> None:
         import torch_tensorrt

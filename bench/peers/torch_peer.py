@@ -1,4 +1,4 @@
-"""What the peers that run the network in PyTorch share."""
+"""Defines what the peers that run the network in PyTorch share."""
 
 import numpy as np
 import torch

@@ -1,1 +1,1 @@
-"""The settings of sensors, machines and outputs, their TOML file, and secrets."""
+"""Holds the settings of sensors, machines and outputs, their TOML file, and secrets."""

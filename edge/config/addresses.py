@@ -1,4 +1,4 @@
-"""Where a server listens, and where the MQTT broker is."""
+"""Defines where a server listens, and where the MQTT broker is."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""A rolling bearing's geometry, and the rates at which its faults strike."""
+"""Defines a rolling bearing's geometry, and the rates at which its faults strike."""
 
 import math
 import re
@@ -24,12 +24,12 @@ class Bearing:
 
     @property
     def cage_order(self) -> float:
-        """Turns of the cage for each turn of the shaft."""
+        """This is the FTF: the turns of the cage for each turn of the shaft."""
         return (1 - self._ratio) / 2
 
     @property
     def fault_orders(self) -> dict[str, float]:
-        """Impacts for each turn of the shaft. A damaged element strikes both races as it spins."""
+        """Returns the impacts for each turn of the shaft. A damaged element strikes both races as it spins."""
         return {
             "outer_race": self.balls * self.cage_order,
             "inner_race": self.balls * (1 - self.cage_order),

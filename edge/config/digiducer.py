@@ -1,4 +1,4 @@
-"""The calibration that a Digiducer states, in its USB product name and in the `CAL1` chunk of its WAV files."""
+"""Reads the calibration that a Digiducer states, in its USB product name and in the `CAL1` chunk of its WAV files."""
 
 import re
 from dataclasses import dataclass

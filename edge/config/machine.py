@@ -1,4 +1,4 @@
-"""What the user knows about the machine."""
+"""Defines what the user knows about the machine."""
 
 import math
 import re

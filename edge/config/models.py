@@ -1,4 +1,4 @@
-"""The models that ship with edgebear, which settings may name."""
+"""Defines the models that ship with edgebear, which settings may name."""
 
 from pathlib import Path
 

@@ -60,7 +60,7 @@ def to_toml(plant: Plant) -> str:
 
 
 def anchored(plant: Plant, folder: Path) -> Plant:
-    """With each path made absolute, from `folder`. A link stays a link."""
+    """Makes each relative path absolute, starting from `folder`. Links are not resolved."""
 
     def anchor(path: str) -> str:
         return str((folder / Path(path).expanduser()).absolute())

@@ -12,7 +12,7 @@ SHORTEST_TOKEN = 12
 
 
 def secret(name: str) -> str | None:
-    """`$NAME`, or else the content of the file that `$NAME_FILE` names."""
+    """Returns `$NAME`, or else the content of the file that `$NAME_FILE` names."""
     path = os.environ.get(f"{name}_FILE")
     return os.environ.get(name) or (Path(path).read_text(encoding="utf-8-sig").strip() if path else None) or None
 

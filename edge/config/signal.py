@@ -1,4 +1,4 @@
-"""The options that say how to read a signal."""
+"""Defines the options that say how to read a signal."""
 
 import math
 from collections.abc import Mapping
@@ -23,7 +23,7 @@ RAW_FORMATS = {
 
 @dataclass(frozen=True)
 class SignalOptions:
-    """What the user knows about a signal that its file or stream may not say."""
+    """These options say what the user knows about a signal that its file or stream may not state."""
 
     rate_hz: float | None = None
     unit: str | None = None
@@ -36,9 +36,9 @@ class SignalOptions:
     interleaved_channels: int = 1
     baud: int = 921_600
     interval_s: float | None = None
-    """From one snapshot in a folder to the next."""
+    """This is the time from one snapshot in a folder to the next."""
     seed: int = 0
-    """Of the simulator."""
+    """This is the simulator's random seed."""
     auxiliary_channels: tuple[str, ...] = ()
     """These, such as a tachometer's, are the last rows of each `Recording`: in this order, and never scaled."""
     date_order: str | None = None
@@ -74,7 +74,7 @@ class SignalOptions:
         return (self.g_per_unit or 1) / (self.sensitivity or 1)
 
     def rate_of(self, name: str, stated_hz: float | None) -> float:
-        """The source's own rate or the user's, which must not disagree."""
+        """Returns the source's own rate or the user's, which must not disagree."""
         rate_hz = self.rate_hz if stated_hz is None else stated_hz
         if rate_hz is None:
             raise EdgebearError(f"The sample rate of {name} is not known. Give it with --rate.")

@@ -1,4 +1,4 @@
-"""Units, as files and people spell them."""
+"""Reads units, as files and people spell them."""
 
 import re
 import unicodedata

@@ -64,7 +64,7 @@ def scale_problem(state: ChannelState, seen: Observation, measured: Measurement)
         return None
     return (
         "the baseline was learned with another --unit or --sensitivity: "
-        "give the earlier ones, or run `edgebear reset` to learn again"
+        "give the earlier ones, or run `edgebear relearn` to learn again"
     )
 
 

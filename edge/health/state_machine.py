@@ -155,4 +155,4 @@ class StateMachine:
 
 
 def _advice(needed: str) -> str:
-    return f"this cannot be checked without {needed}: give that again, or run `edgebear reset` after a repair"
+    return f"this cannot be checked without {needed}: give that again, or run `edgebear relearn` after a repair"

@@ -1,4 +1,4 @@
-"""A bundle, the unit of deployment: a folder with a manifest, weights, ONNX graphs and check signals."""
+"""Defines a bundle, the unit of deployment: a folder with a manifest, weights, ONNX graphs and check signals."""
 
 import hashlib
 import json
@@ -39,7 +39,7 @@ class Bundle:
     manifest: Manifest
     features: Features
     version: str
-    """The start of the manifest's checksum, which changes with any weight, label or threshold."""
+    """The version is the start of the manifest's checksum, which changes with any weight, label or threshold."""
 
     @classmethod
     def open(cls, model: str | Path) -> "Bundle":
@@ -88,7 +88,7 @@ class Bundle:
 
     @property
     def reference(self) -> str:
-        """What to pass as `--model` to get this bundle."""
+        """Returns what to pass as `--model` to get this bundle."""
         if self.folder.parent in (SHIPPED, DEMO):
             return self.folder.name
         return f"./{self.folder}" if str(self.folder) in shipped_folders() else str(self.folder)
@@ -99,7 +99,7 @@ class Bundle:
         return self.manifest.sha256.get(WEIGHTS) not in ever_shipped_weights()
 
     def mismatch(self, rate_hz: float, in_g: bool, is_unitless: bool = False) -> str | None:
-        """What this model needs that such a signal lacks."""
+        """Returns what this model needs that such a signal lacks."""
         least_rate_hz = math.ceil(self.manifest.rate_hz * min(1, self.features.band / PASSBAND))
         if rate_hz < least_rate_hz:
             return f"{self.manifest.name} needs a sample rate of {least_rate_hz:,} Hz or more"
@@ -109,7 +109,7 @@ class Bundle:
         return None
 
     def read(self, name: str) -> bytes:
-        """One of the bundle's files, checked against the manifest."""
+        """Returns one of the bundle's files, checked against the manifest."""
         if not (self.folder / name).is_file():
             raise _damaged(self.folder, f"{name} is missing")
         content = (self.folder / name).read_bytes()

@@ -1,4 +1,4 @@
-"""What a bundle says about itself, in `manifest.json`."""
+"""Defines what a bundle says about itself, in `manifest.json`."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ BEARING_NET = "bearing-net"
 
 Label: TypeAlias = str | int
 Scores: TypeAlias = dict[str, dict[str, float]]
-"""By head: `accuracy` and `f1`, or `agreement`, from 0 to 1 where it has labels, otherwise `mse`."""
+"""A head with labels has `accuracy` and `f1`, or `agreement`, from 0 to 1. Any other head has `mse`."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +36,18 @@ class Threshold:
 class Head:
     name: str
     labels: list[Label] | None = None
-    """In the order of the probabilities. A head without labels gives one value."""
+    """The labels are in the order of the probabilities. A head without labels gives one value."""
     alarms: list[str | None] | None = None
-    """For each label, the status that it raises in a model of the user's own, if any."""
+    """This is the status, if any, that each label raises in a model of the user's own."""
     thresholds: list[Threshold] = field(default_factory=list)
     scale: float = 1.0
-    """The usual size of its value, against which rounding errors are judged."""
+    """This is the usual size of its value, against which rounding errors are judged."""
     is_anomaly_score: bool = False
     """Such a value grows as a signal departs from the healthy ones, so it holds for an unfamiliar signal too."""
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of its output for one window."""
+        """This is the shape of the head's output for one window."""
         return (len(self.labels),) if self.labels else ()
 
     @property
@@ -71,21 +71,21 @@ class Training:
     recipe: dict[str, Any]
     windows: int
     rms_g: dict[str, float]
-    """The lowest, median and highest of the training windows."""
+    """These are the lowest, median and highest levels of the training windows."""
     seen: dict[str, float] = field(default_factory=dict)
-    """Of each of the user's own recordings or runs, by digest: the share that training or validation saw."""
+    """This maps the digest of each of the user's recordings or runs to the share that training or validation saw."""
 
 
 @dataclass(frozen=True)
 class Graph:
-    """The record of the ONNX graph in one precision."""
+    """This is the record of the ONNX graph in one precision."""
 
     scores: Scores
     scored_on: str
     tolerance: float
-    """How far a back end may stray on the check signals: see `selfcheck.deviation`."""
+    """This says how far a back end may stray on the check signals: see `selfcheck.deviation`."""
     fp32_layers: list[str] = field(default_factory=list)
-    """The layers that had to stay in FP32 for the graph to keep parity."""
+    """These are the layers that had to stay in FP32 for the graph to keep parity."""
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ def build_features(part: Part) -> Features:
 
 
 def describe_features(features: Extractor) -> Part:
-    """With every setting spelled out, so that a later change of a default leaves stored bundles alone."""
+    """Every setting is spelled out, so that a later change of a default leaves stored bundles alone."""
     kind = next(kind for kind, make in KINDS.items() if make is type(features))
     return Part(kind, asdict(cast(Any, features)))
 

@@ -1,4 +1,4 @@
-"""A bundle on a back end: samples in, predictions out."""
+"""Defines a bundle on a back end: samples in, predictions out."""
 
 import logging
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ MOST_THREADS = 1024
 
 
 class Model:
-    """Made by `load`. One model may be called from several threads."""
+    """A Model is a bundle that is ready to run on a back end. `load` makes one, and several threads may share it."""
 
     def __init__(self, bundle: Bundle, backend: str, precision: str | None = None, threads: int = 1) -> None:
         if not 1 <= threads <= MOST_THREADS:
@@ -94,7 +94,7 @@ def load(model: str | Path, backend: str = "auto", precision: str | None = None,
 
 
 def load_all(models: Sequence[str | Path], backend: str, precision: str | None, threads: int) -> list[Model]:
-    """Several models on one back end. The choice that `auto` makes is logged."""
+    """Loads several models on one back end. The choice that `auto` makes is logged."""
     if not models:
         return []
     if backend == "auto" and (warning := extras.unused_gpu_warning()):

@@ -1,4 +1,4 @@
-"""How unlike a set of known signals a model's window is: its training data, or one machine's own normal."""
+"""Measures how unlike a set of known signals a model's window is: its training data, or one machine's own baseline."""
 
 import io
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ CACHED_WINDOWS = 16  # at once, so that their spectra stay in the processor's ca
 
 
 def signatures(windows_g: Floats, features: Features) -> Floats:
-    """Each window's level in equal bands of what the model reads, in dB, and absolute only if the model's are."""
+    """Returns each window's levels in dB, in equal bands of what the model reads, and absolute only if its are."""
     if len(windows_g) > CACHED_WINDOWS:
         firsts = range(0, len(windows_g), CACHED_WINDOWS)
         return np.concatenate([signatures(windows_g[first : first + CACHED_WINDOWS], features) for first in firsts])
@@ -59,7 +59,7 @@ class Likeness:
         return cls(np.zeros((1, BANDS), np.float32), np.inf)
 
     def distance(self, signature_db: Floats) -> float:
-        """From the nearest example. Up to 1 is familiar."""
+        """Returns the distance from the nearest example. Up to 1 is familiar."""
         return float(_gaps_db(self.examples_db, signature_db).min()) / self.limit_db
 
     def to_bytes(self) -> bytes:
@@ -74,7 +74,7 @@ class Likeness:
 
 
 def spread_db(known_db: Floats, recordings: NDArray[Any], kinds: NDArray[Any]) -> float:
-    """How far a signature typically lies from those of other recordings of its kind. 0 where no kind has two."""
+    """Returns how far a signature typically lies from other recordings of its kind, or 0 if no kind has two."""
     gaps_db = []
     for index in range(0, len(known_db), -(-len(known_db) // MOST_EXAMPLES)):
         if (others := (kinds == kinds[index]) & (recordings != recordings[index])).any():
@@ -84,7 +84,7 @@ def spread_db(known_db: Floats, recordings: NDArray[Any], kinds: NDArray[Any]) -
 
 @dataclass
 class BaselineSignatures:
-    """Signatures from all through one machine's learning, in bounded memory."""
+    """Keeps signatures from all through one machine's learning, in bounded memory."""
 
     examples_db: list[list[float]] = field(default_factory=list)
     seen: int = 0
@@ -99,7 +99,7 @@ class BaselineSignatures:
 
     @cached_property
     def likeness(self) -> Likeness | None:
-        """To be asked for once learning is over."""
+        """Ask for this only once learning is over."""
         examples_db = np.array(self.examples_db, np.float32)
         return Likeness.fit(examples_db[::2], examples_db[1::2]) if len(examples_db) >= FEWEST_EXAMPLES else None
 

@@ -18,7 +18,7 @@ LOGIT_SCALE = 4.0  # keeps an undecided window, whose logits are all small, from
 class Checks:
     windows_g: Floats
     outputs: dict[str, Outputs]
-    """What each precision's graph gives for them."""
+    """These are the outputs of each precision's graph for the check signals."""
 
     def to_bytes(self) -> bytes:
         arrays = {

@@ -15,7 +15,7 @@ class CheckResult:
     backend: str
     subject: str
     outcome: str
-    """passed, FAILED or unavailable."""
+    """This is `passed`, `FAILED` or `unavailable`."""
     detail: str
 
 

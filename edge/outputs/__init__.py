@@ -1,4 +1,4 @@
-"""Where verdicts go. A new output is one module, and one `setting` of `Plant`."""
+"""Defines where verdicts go. A new output is one module, and one `setting` of `Plant`."""
 
 from pkgutil import resolve_name
 from typing import Protocol

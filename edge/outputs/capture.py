@@ -1,4 +1,4 @@
-"""What `edgebear record` does: writes a source's samples as WAV files, in the layout that `train` reads."""
+"""Implements `edgebear record`, which writes a source's samples as WAV files, in the layout that `train` reads."""
 
 import re
 from collections.abc import Sequence
@@ -58,7 +58,7 @@ class Capture:
 
 
 def _columns(given: Sequence[str], out: Path) -> dict[str, str]:
-    """Of the rows for `labels.csv`. None are needed where the folder's name says it all."""
+    """Returns the columns for the rows of `labels.csv`. None are needed where the folder's name is the label."""
     pairs = [(name.strip().casefold(), label.strip()) for name, _, label in (each.rpartition("=") for each in given)]
     if wrong := [text for name, label in pairs for text in (name or "label", label) if not LABEL.fullmatch(text)]:
         raise EdgebearError(f"{wrong[0]!r} cannot be a label. Use up to 60 letters, digits, spaces and _ . + -")

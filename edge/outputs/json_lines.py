@@ -1,4 +1,4 @@
-"""One verdict a line, as JSON, for programs."""
+"""Prints one verdict a line, as JSON, for programs."""
 
 from edgebear.runtime.result import Result
 

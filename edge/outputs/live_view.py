@@ -1,4 +1,4 @@
-"""A view that updates in place, for a terminal."""
+"""Defines a view that updates in place, for a terminal."""
 
 from collections import defaultdict, deque
 

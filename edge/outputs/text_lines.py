@@ -1,4 +1,4 @@
-"""One verdict a line, in words, for pipes and logs."""
+"""Prints one verdict a line, in words, for pipes and logs."""
 
 from edgebear.runtime.result import Result
 from edgebear.verdict import Answer, Levels, RemainingLife
@@ -37,7 +37,7 @@ def describe_life(life: RemainingLife) -> str:
 
 
 def time_unit(time_s: float) -> tuple[int, str]:
-    """The length and the name of the one that suits it."""
+    """Returns the length and the name of the unit of time that suits this duration."""
     return next((unit_s, name) for least_s, unit_s, name in UNITS if time_s >= least_s)
 
 

@@ -1,4 +1,7 @@
-"""The one way to read a recording. A new format is one module with a `read` function, and one line in `FORMATS`."""
+"""Holds the one way to read a recording.
+
+A new format is one module with a `read` function, and one line in `FORMATS`.
+"""
 
 from pathlib import Path
 

@@ -17,7 +17,7 @@ JUDGED_ROWS = 1 << 16
 
 
 def split(file: InputFile, array: NDArray[Any]) -> NDArray[Any]:
-    """With a row for each column. The longer side of the array is time."""
+    """Returns the array with a row for each channel. Its longer side is taken as time."""
     if array.dtype.kind not in "fiu" or array.squeeze().ndim not in (1, 2) or min(array.squeeze().shape) == 0:
         raise EdgebearError(f"{file} holds {array.dtype} values shaped {array.shape}. Give real samples by channel.")
     matrix = np.atleast_2d(array.squeeze())

@@ -1,4 +1,4 @@
-"""From a column of times to the rate and the holes, however coarsely the times are rounded."""
+"""Goes from a column of times to the rate and the holes, however coarsely the times are rounded."""
 
 import math
 from typing import TypeAlias
@@ -27,7 +27,7 @@ NAMED_HOLES = 5
 
 
 def roundest(rate_hz: float, error_share: float = 1e-5) -> float:
-    """The rate with the fewest digits that a rounded period could have come from."""
+    """Returns the rate with the fewest digits that a rounded period could have come from."""
     rounded = (float(f"{rate_hz:.{digits}g}") for digits in range(1, 8))
     return next((each for each in rounded if abs(each - rate_hz) <= error_share * rate_hz), rate_hz)
 
@@ -66,7 +66,10 @@ class Clock:
             self._judge()
 
     def finish(self, unit_s: float | None, given_hz: float | None) -> tuple[float | None, list[Hole], list[str]]:
-        """The rate if the times tell it, the holes, and what the user must hear. `given_hz` is known otherwise."""
+        """Returns the rate if the times tell it, the holes, and notices for the user.
+
+        `given_hz` is a rate known otherwise.
+        """
         self._judge()
         if self._flaw:
             uneven = f"The clock of {self._name} is uneven: {self._flaw}."
@@ -147,7 +150,7 @@ class Clock:
     def _change(
         self, slips: Times, counts: Rows, period: float, wobble: float, is_hole: NDArray[np.bool_]
     ) -> int | None:
-        """The tick at which the rate changes, if it does."""
+        """Returns the tick at which the rate changes, if it does."""
         if is_hole.sum() > max(MOST_HOLES_SHARE * len(slips), NAMED_HOLES):
             return int(is_hole.argmax())
         self._first_period = self._first_period or period
@@ -170,13 +173,16 @@ def _period(times: Times, rows: Rows) -> float:
 
 
 def _resolution(steps: Times, period: float) -> float:
-    """The last decimal place of the times, where that is near a period."""
+    """Returns the last decimal place of the times, where that is near a period."""
     place = 10 ** math.floor(math.log10(period * 1.05))
     return min(place, period) if np.allclose(steps / place, np.rint(steps / place), 0, 0.02) else 0
 
 
 def _breaks(lateness: Times, steps: Times, rounding: float) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which steps are holes, and which are holes or a change of rounding. `lateness` and `rounding` are in periods."""
+    """Returns which steps are holes, and which are holes or a change of rounding.
+
+    `lateness` and `rounding` are in periods.
+    """
     slips, is_hole = np.diff(lateness), np.zeros(len(steps), bool)
     if slips.max() < JITTER_PERIODS:
         return is_hole, is_hole

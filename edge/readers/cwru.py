@@ -1,4 +1,4 @@
-"""MAT files from the Case Western Reserve University Bearing Data Center."""
+"""Reads MAT files from the Case Western Reserve University Bearing Data Center."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ RATE_HZ = {
 
 
 def recognise(file: InputFile, variables: Mapping[str, NDArray[Any]], given_hz: float | None) -> list[Table]:
-    """None of them, if the variables are not named as CWRU names its own."""
+    """Returns nothing if the variables are not named as CWRU names its own."""
     records: dict[int, dict[str, NDArray[Any]]] = defaultdict(dict)
     for name, values in variables.items():
         if match := VARIABLE.fullmatch(name):

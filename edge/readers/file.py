@@ -1,4 +1,4 @@
-"""A file that is being read: where its bytes lie, what the user calls it, and how it begins."""
+"""Defines a file that is being read: where its bytes lie, what the user calls it, and how it begins."""
 
 import os
 import tempfile

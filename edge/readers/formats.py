@@ -1,4 +1,4 @@
-"""The table of formats. A file is known by its content, and by its suffix only where that tells nothing."""
+"""Defines the table of formats. A file is known by its content, and by its suffix only where that tells nothing."""
 
 import re
 from functools import cache
@@ -87,7 +87,9 @@ def read_tables(file: InputFile, options: SignalOptions) -> list[Table]:
         raise
     except Exception as error:  # each library raises half a dozen types, by where the damage lies
         cause = first_line(error).rstrip(".")
-        raise DamagedFileError(f"{file} is cut off or no {kind.title} file ({cause}). Copy it again.") from error
+        raise DamagedFileError(
+            f"{file} is cut off, or is not a valid {kind.title} file ({cause}). Copy it again."
+        ) from error
     return tables
 
 

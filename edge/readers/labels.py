@@ -1,4 +1,4 @@
-"""`labels.csv`: a row for each recording, with its name and one or more labels."""
+"""Reads `labels.csv`: a row for each recording, with its name and one or more labels."""
 
 import csv
 import io
@@ -24,7 +24,7 @@ MOST_BYTES = 16_000_000
 @dataclass(frozen=True)
 class Labels:
     by_recording: dict[Path, dict[str, str]]
-    """Each column's label. Spellings that differ only in case or spacing are made one."""
+    """This holds each column's label. Spellings that differ only in case or spacing are made one."""
     headings: list[str]
     file_column: int
     delimiter: str
@@ -96,7 +96,9 @@ def append(folder: Path, recording: Path, columns: Mapping[str, str]) -> None:
 
 
 class _Files:
-    """A folder's recordings, by any name that a list may give them: in any case, and with or without their suffix."""
+    """This finds a folder's recordings, by any name that a list may give them: in any case, and with or without their
+    suffix.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._by_path: dict[str, list[Path]] = defaultdict(list)
@@ -116,7 +118,7 @@ class _Files:
 
 
 def _table(path: Path, text: str, files: _Files) -> tuple[str, list[tuple[int, list[str]]], int, int]:
-    """The delimiter, each row with its line, the first that names a recording, and the column that does."""
+    """Returns the delimiter, each row with its line, the first that names a recording, and the column that does."""
     tables = []
     for delimiter in DELIMITERS:
         rows = list(_rows(path, text, delimiter))

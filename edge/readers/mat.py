@@ -1,4 +1,4 @@
-"""MATLAB's files. Vectors and matrices are channels, and variables such as `fs`, `t` and `unit` describe them."""
+"""Reads MATLAB's files. Vectors and matrices are channels, and variables such as `fs`, `t` and `unit` describe them."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping

@@ -1,4 +1,4 @@
-"""What a heading or a variable's name says of its column."""
+"""Finds what a heading or a variable's name says of its column."""
 
 import re
 import unicodedata
@@ -53,7 +53,7 @@ _FREQUENCY = re.compile(r"f|k?hz|(?:.* )?(?:freq\w*|fréq\w*|frecuencia)(?: .*)?
 
 @lru_cache(1024)
 def words(name: str) -> str:
-    """`AccelX_1` is `accel x 1`."""
+    """Splits a name into words, so that `AccelX_1` becomes `accel x 1`."""
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
@@ -70,7 +70,7 @@ def are_units(row: Sequence[str]) -> bool:
 
 
 def plain(text: str) -> str:
-    """With one form of each letter, single spaces, and nothing that a terminal would act on."""
+    """Returns the text with one form of each letter, single spaces, and nothing that a terminal would act on."""
     return "".join(filter(str.isprintable, " ".join(unicodedata.normalize("NFKC", text).split())))
 
 

@@ -1,4 +1,4 @@
-"""NumPy's files: one array of samples by channel, or of named fields. Nothing is unpickled."""
+"""Reads NumPy's files: one array of samples by channel, or of named fields. Nothing is unpickled."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A recording inside a gzip or ZIP file, which is unpacked to a temporary file."""
+"""Reads a recording inside a gzip or ZIP file, which is unpacked to a temporary file."""
 
 import gzip
 import os

@@ -1,4 +1,4 @@
-"""Times of day that are written as one number, such as 101559998 for 10:15:59.998."""
+"""Reads times of day that are written as one number, such as 101559998 for 10:15:59.998."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Parquet files, through Arrow. Their metadata may state the rate and each column's unit."""
+"""Reads Parquet files, through Arrow. Their metadata may state the rate and each column's unit."""
 
 from collections.abc import Mapping
 from typing import Any

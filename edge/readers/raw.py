@@ -1,4 +1,4 @@
-"""Files of bare samples, which `--format` and `--interleaved` describe as they do a stream."""
+"""Reads files of bare samples, which `--format` and `--interleaved` describe as they do a stream."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,7 +18,7 @@ def read(file: InputFile, options: SignalOptions) -> list[Table]:
     count, spare_bytes = divmod(file.size_bytes, dtype.itemsize * channels)
     if spare_bytes:
         raise EdgebearError(
-            f"{file} has {file.size_bytes:,} bytes, which is no whole number of samples of {channels} channel(s) in "
+            f"{file} has {file.size_bytes:,} bytes, which is not a whole number of samples of {channels} channel(s) in "
             f"{options.sample_format}. Check --format and --interleaved, and that the file has no header."
         )
 

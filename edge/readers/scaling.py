@@ -30,7 +30,9 @@ def scale_of(name: str, column: Column, options: SignalOptions, by_gravity: str 
             raise EdgebearError(f"{name} has {column.name} in {unit}. Leave out --unit and --sensitivity.")
         return ColumnScale(stated)
     if column.unit and units.is_another_quantity(column.unit):
-        raise EdgebearError(f"{name} has {column.name} in {unit}, which is no acceleration. Give another --channel.")
+        raise EdgebearError(
+            f"{name} has {column.name} in {unit}, which is not an acceleration. Give another --channel."
+        )
     if options.sensitivity:
         return ColumnScale(options.scale)
     if column.counts_per_g:

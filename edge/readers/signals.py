@@ -1,4 +1,4 @@
-"""The wanted channels of a file, which are read a block at a time."""
+"""Reads the wanted channels of a file, a block at a time."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ MOST_WHOLE_SAMPLES = 1 << 24  # of each channel
 
 @dataclass(frozen=True)
 class Signal:
-    """Some channels of one file that share a clock, not yet read."""
+    """These are some channels of one file that share a clock, not yet read."""
 
     name: str
     table: Table
@@ -37,17 +37,17 @@ class Signal:
 
     @property
     def span_samples(self) -> int:
-        """With the holes."""
+        """The span includes the holes."""
         return self.table.rows + sum(hole.lost_rows for hole in self.table.holes)
 
     @property
     def unbroken_rows(self) -> range:
-        """The longest stretch."""
+        """These are the rows of the longest stretch."""
         edges = [0, *(hole.row for hole in self.table.holes), self.table.rows]
         return max((range(*ends) for ends in pairwise(edges)), key=len)
 
     def only(self, number: int) -> "Signal":
-        """One of its channels."""
+        """Returns one of the channels."""
         one = slice(number, number + 1)
         scales = self.g_per_value and self.g_per_value[one]
         return replace(self, indices=self.indices[one], channels=self.channels[one], g_per_value=scales)
@@ -70,7 +70,7 @@ class Signal:
                 start, row = start + count, row + count
 
     def whole(self) -> Recording:
-        """The longest unbroken stretch, in memory."""
+        """Returns the longest unbroken stretch, in memory."""
         if self.table.rows > MOST_WHOLE_SAMPLES:
             raise EdgebearError(
                 f"{self.name} has over {MOST_WHOLE_SAMPLES:,} samples, too many for a snapshot. Give it alone."

@@ -1,4 +1,4 @@
-"""What a file says in words about its samples, such as `Sample rate: 25.6 kHz` or `Vertical Units,V`."""
+"""Finds what a file says in words about its samples, such as `Sample rate: 25.6 kHz` or `Vertical Units,V`."""
 
 import re
 from collections import defaultdict

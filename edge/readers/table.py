@@ -1,4 +1,4 @@
-"""What a format's reader gives: tables of numbers as the file stores them, read a piece at a time."""
+"""Defines what a format's reader gives: tables of numbers as the file stores them, read a piece at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class Column:
     name: str
     role: Role
     unit: str | None = None
-    """As the file spells it. Integers that have none are counts."""
+    """The unit is spelled as in the file. Integers that have none are counts."""
     counts_per_g: float | None = None
     """This is a calibration that the file states."""
 
@@ -31,18 +31,18 @@ class Column:
 @dataclass(frozen=True)
 class Hole:
     row: int
-    """The first one after it."""
+    """This is the first row after the hole."""
     lost_rows: int
 
 
 @dataclass(frozen=True)
 class Table:
-    """Columns that share a clock."""
+    """A table holds columns that share a clock."""
 
     columns: Sequence[Column]
     rows: int
     pieces: Callable[[Sequence[int]], Iterator[Sequence[NDArray[Any]]]]
-    """From some columns' indices to their values, from the first row to the last."""
+    """This takes some columns' indices and gives their values, from the first row to the last."""
     rate_hz: float | None = None
     holes: Sequence[Hole] = ()
     notices: Sequence[str] = ()

@@ -1,4 +1,4 @@
-"""NI's TDMS files, read with npTDMS a segment at a time."""
+"""Reads NI's TDMS files with npTDMS, a segment at a time."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The time responses in a Universal File, data set 58 in text or in binary, read with pyuff."""
+"""Reads the time responses in a Universal File, data set 58 in text or in binary, with pyuff."""
 
 import os
 from collections import Counter

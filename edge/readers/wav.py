@@ -1,4 +1,4 @@
-"""WAV and FLAC files, through libsndfile. Integers are counts."""
+"""Reads WAV and FLAC files, through libsndfile. Integers are counts."""
 
 import os
 import re

@@ -55,7 +55,7 @@ class SensorMonitor:
         if not rates_agree(signal.rate_hz, framer.rate_hz):
             raise EdgebearError(
                 f"Channel {names[0]} comes at {signal.rate_hz:g} Hz, but its baseline was learned at "
-                f"{framer.rate_hz:g} Hz. Keep to one sensor, or start anew with `edgebear reset`."
+                f"{framer.rate_hz:g} Hz. Keep to one sensor, or start anew with `edgebear relearn`."
             )
         return [each for frame in framer.add(block) for each in self._work(names, frame)]
 

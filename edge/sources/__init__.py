@@ -1,4 +1,4 @@
-"""Where samples come from. A new source is one module, and one line in the table."""
+"""Defines where samples come from. A new source is one module, and one line in the table."""
 
 from collections.abc import Callable
 from pathlib import Path

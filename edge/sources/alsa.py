@@ -1,4 +1,4 @@
-"""USB and IEPE audio inputs, through ALSA."""
+"""Reads USB and IEPE audio inputs, through ALSA."""
 
 import re
 import time
@@ -34,7 +34,7 @@ class AlsaSource(LiveSource):
         self._pcm = device.removeprefix("alsa:")
         if folder := devices.sysfs_folder(device):
             if not (numbers := re.fullmatch(r"pcmC(\d+)D(\d+)c", folder.name)):
-                raise EdgebearError(f"{device} is no audio input. Name a node such as /dev/snd/pcmC1D0c.")
+                raise EdgebearError(f"{device} is not an audio input. Name a node such as /dev/snd/pcmC1D0c.")
             self._pcm = f"hw:{numbers[1]},{numbers[2]}"  # with no plug-in, so that nothing resamples
         elif card := CardInput.parse(device):
             folder = card.folder

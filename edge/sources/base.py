@@ -1,4 +1,4 @@
-"""What every source offers."""
+"""Defines what every source offers."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Mapping
@@ -12,17 +12,17 @@ from edgebear.recording import Block
 class Source(ABC):
     name: str
     duration_s: float | None = None
-    """Of an unbroken stretch of signal, where that is known beforehand."""
+    """This is the length of an unbroken stretch of signal, where that is known beforehand."""
     span_s: float | None = None
-    """From a replay's start to its end, where that is known beforehand."""
+    """This is the time from a replay's start to its end, where that is known beforehand."""
     spans_s: Mapping[str, float] = MappingProxyType({})
-    """The same by channel, where they may differ."""
+    """This gives the same for each channel, where they may differ."""
     interval_s: float | None = None
     """This is the usual time from one snapshot of a series to the next."""
     started: datetime | None = None
     """This is when a series' first snapshot was taken, by its name. It has no time zone, and offsets count from it."""
     machine = MachineOptions()
-    """What the source itself knows."""
+    """This is what the source itself knows."""
     is_simulated = False
 
     @abstractmethod
@@ -37,4 +37,4 @@ class LiveSource(Source):
     is_pipe = False
     """A recording may be poured through it, faster than real time."""
     can_return = True
-    """After its end."""
+    """This says whether the source is opened again after its end."""

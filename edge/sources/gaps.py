@@ -23,7 +23,7 @@ class LossCounter:
             self._held.append((block, now_s, now_s - self._signal_s))
 
     def release(self, now_s: float, jitter_s: float) -> list[Block]:
-        """The blocks that have been held long enough, each with what was lost before it."""
+        """Returns the blocks that have been held long enough, each with what was lost before it."""
         released = []
         while self._held and (now_s - self._held[0][1] >= HOLD_S or len(self._held) > MOST_HELD):
             lateness_s = min(lateness_s for _, _, lateness_s in self._held)

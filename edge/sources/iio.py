@@ -1,4 +1,4 @@
-"""Accelerometers and ADCs with a Linux IIO driver."""
+"""Reads accelerometers and ADCs with a Linux IIO driver."""
 
 import os
 from collections.abc import Generator

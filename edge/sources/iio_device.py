@@ -1,4 +1,4 @@
-"""A Linux IIO device's settings, in sysfs."""
+"""Reads a Linux IIO device's settings, in sysfs."""
 
 import contextlib
 import re

@@ -1,4 +1,4 @@
-"""The layout of a Linux IIO scan, and its decoding."""
+"""Defines the layout of a Linux IIO scan, and its decoding."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Raw samples from standard input or a FIFO, and the reading of a stream that other live sources share."""
+"""Reads raw samples from standard input or a FIFO. Other live sources read their streams through it too."""
 
 import contextlib
 import fcntl
@@ -22,7 +22,7 @@ PIPE_BYTES = 1 << 20
 
 
 def chunks(descriptor: int, most_bytes: int) -> Iterator[bytes]:
-    """Until the stream's end, with an empty one whenever nothing comes for a while."""
+    """Yields blocks until the stream ends, with an empty one whenever nothing comes for a while."""
     poller = select.poll()
     poller.register(descriptor, select.POLLIN)
     while True:

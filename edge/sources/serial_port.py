@@ -1,4 +1,4 @@
-"""Raw samples from a serial port."""
+"""Reads raw samples from a serial port."""
 
 from collections.abc import Generator
 from pathlib import Path
@@ -47,7 +47,10 @@ class SerialSource(LiveSource):
 
 
 def misalignment(content: bytes, dtype: np.dtype[np.generic]) -> int:
-    """By how many bytes the last samples start late. Nothing marks a sample's start, but its top byte varies least."""
+    """Returns by how many bytes the last samples start late.
+
+    Nothing marks a sample's start, but its top byte varies least.
+    """
     size = dtype.itemsize
     columns = np.frombuffer(content[: len(content) // size * size], np.uint8).reshape(-1, size)[-JUDGED_SAMPLES:].T
     values = np.array([len(np.unique(column)) for column in columns])

@@ -1,4 +1,4 @@
-"""A simulated machine's whole life, from healthy to failed."""
+"""Simulates a machine's whole life, from healthy to failed."""
 
 import math
 from collections.abc import Generator

@@ -1,1 +1,1 @@
-"""The state folder: its database and migrations, the history, and waveforms."""
+"""Keeps the state folder: its database and migrations, the history, and waveforms."""

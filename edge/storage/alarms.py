@@ -1,4 +1,4 @@
-"""The list of alarms. As ISA-18.2 asks, one stays open until it has both cleared and been acknowledged."""
+"""Defines the list of alarms. As ISA-18.2 asks, one stays open until it has both cleared and been acknowledged."""
 
 import json
 import sqlite3

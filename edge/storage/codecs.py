@@ -1,4 +1,4 @@
-"""The pieces from which `schema.py` says how a value is stored as JSON."""
+"""Defines the pieces from which `schema.py` says how a value is stored as JSON."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

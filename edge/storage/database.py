@@ -1,4 +1,4 @@
-"""The state folder's database, which holds each channel's state and the history of its verdicts."""
+"""Defines the state folder's database, which holds each channel's state and the history of its verdicts."""
 
 import json
 import logging

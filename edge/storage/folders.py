@@ -1,4 +1,4 @@
-"""Where a live sensor's state is kept when the user names no folder."""
+"""Finds where a live sensor's state is kept when the user names no folder."""
 
 import hashlib
 import os

@@ -91,7 +91,7 @@ class Recorder:
             self._on_file(Path(os.fsdecode(file.name)))
 
     def _new_path(self) -> Path:
-        """In the order of time, and never one that is taken."""
+        """File names are in the order of time, and none is used twice."""
         self._folder.mkdir(parents=True, exist_ok=True)
         stem = f"{datetime.now(timezone.utc):%Y%m%dT%H%M%SZ}_{self._sensor}"
         path = next(path for n in count(self.files + 1) if not (path := self._folder / f"{stem}_{n}.wav").exists())

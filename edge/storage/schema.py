@@ -1,4 +1,4 @@
-"""The stored form of a channel's state. Attributes may be renamed, but the quoted keys are the format."""
+"""Defines the stored form of a channel's state. Attributes may be renamed, but the quoted keys are the format."""
 
 import json
 

@@ -1,1 +1,1 @@
-"""The computer that edgebear runs on: its hardware, devices, packages and service."""
+"""Deals with the computer that edgebear runs on: its hardware, devices, packages and service."""

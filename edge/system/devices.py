@@ -23,9 +23,9 @@ class Device:
     node: str
     description: str
     match: str
-    """The keys of a udev rule that match this device."""
+    """These are the keys of a udev rule that match this device."""
     port: str = ""
-    """The keys that match where it is plugged in. Only they tell two of a kind apart."""
+    """These are the keys that match where it is plugged in. Only they tell two of a kind apart."""
 
     def rule(self, link: str | None = DEFAULT_LINK) -> str:
         parts = [self.match, *([f'SYMLINK+="{link}"'] if link else [])]
@@ -66,7 +66,7 @@ def subsystem(device: str) -> str | None:
 
 
 def refuse_unusable(device: str) -> None:
-    """Raises for a node that is missing, no sensor or not ours to read. It is never opened to find out."""
+    """Raises for a node that is missing, unreadable or not a sensor. It is never opened to find out."""
     node = Path(device)
     if not node.exists():
         if device.startswith("/dev/") or node.is_symlink():
@@ -81,7 +81,7 @@ def refuse_what_is_no_sensor(device: str) -> None:
     if subsystem(device) in ACCELERATOR_SUBSYSTEMS:
         raise _with_advice(f"{device} is a TPU or an NPU, not an accelerometer.", "/dev/vibration0")
     if subsystem(device) not in SENSOR_SUBSYSTEMS and not Path(device).is_fifo():
-        raise _with_advice(f"{device} is a device node, but no IIO, ALSA or serial one.", f"/dev/{DEFAULT_LINK}")
+        raise _with_advice(f"{device} is a device node, but not an IIO, ALSA or serial one.", f"/dev/{DEFAULT_LINK}")
 
 
 def not_permitted(device: str) -> EdgebearError:

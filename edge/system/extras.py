@@ -44,7 +44,7 @@ def missing(*modules: str) -> list[str]:
 
 
 def shortfall(purpose: str, *modules: str, extra: str | None = None) -> str | None:
-    """A line that names whichever of `modules` are not installed. `extra` is one that has them all."""
+    """Returns a line that names whichever of `modules` are not installed. `extra` is one that has them all."""
     absent = missing(*modules)
     names = " and ".join(", ".join(absent).rsplit(", ", 1))
     return f"{purpose} needs {names}. {install_command(*absent, extra=extra)}" if absent else None
@@ -56,6 +56,6 @@ def require(purpose: str, *modules: str, extra: str | None = None) -> None:
 
 
 def unused_gpu_warning() -> str | None:
-    """The line that keeps a GPU's owner from ending up on the CPU unawares."""
+    """Returns a warning if there is a GPU that cannot be used, so that nobody ends up on the CPU unawares."""
     gpu = hardware.find_gpu()
     return shortfall(f"To run TensorRT engines, this {gpu.name}", "cupy", "tensorrt") if gpu else None

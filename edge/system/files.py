@@ -1,4 +1,4 @@
-"""Where edgebear keeps files, and how it writes them."""
+"""Defines where edgebear keeps files, and how it writes them."""
 
 import os
 import uuid

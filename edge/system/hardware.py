@@ -1,4 +1,4 @@
-"""What this machine has, found without importing any GPU package."""
+"""Finds what this machine has, without importing any GPU package."""
 
 import ctypes
 import os
@@ -71,5 +71,5 @@ def is_installed(module: str) -> bool:
 
 
 def tensorrt_module() -> str | None:
-    """TensorRT proper if it is installed, or else TensorRT-RTX."""
+    """Returns the module name of TensorRT proper if it is installed, or else that of TensorRT-RTX."""
     return next(filter(is_installed, TENSORRT_MODULES), None)

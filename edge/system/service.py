@@ -1,4 +1,4 @@
-"""What `edgebear service` writes: a plant's settings, its udev rules, and a hardened systemd unit."""
+"""Defines what `edgebear service` writes: a plant's settings, its udev rules, and a hardened systemd unit."""
 
 import grp
 import os
@@ -126,9 +126,7 @@ def _rules(known_rules: dict[str, str | None]) -> str:
         raise EdgebearError(f"There is no {unplugged}. Plug it in, so that its rule can be written.")
     if absent and max(len(nodes), len(devices.find_sensors())) > 1:
         found = ", ".join(sensor.node for sensor in devices.find_sensors()) or "none"
-        raise EdgebearError(
-            f"There is no {absent[0]}, and no telling which sensor is meant. Name its node. Found: {found}."
-        )
+        raise EdgebearError(f"There is no {absent[0]}, so name the sensor's own node. Found: {found}.")
     for device in set(unknown) - set(absent):
         devices.refuse_what_is_no_sensor(device)
     rules = filter(None, (known_rules[device] or devices.rule_for(device) for device in nodes))

@@ -12,7 +12,7 @@ _NAME = re.compile(r'(?P<plugin>\w+):(?:CARD=)?"?(?P<card>[\w-]+)"?(?:,(?:DEV=)?
 
 @dataclass(frozen=True)
 class CardInput:
-    """One input of a sound card, as an ALSA name gives it."""
+    """This is one input of a sound card, as an ALSA name gives it."""
 
     plugin: str
     card: str
@@ -29,7 +29,7 @@ class CardInput:
 
     @property
     def folder(self) -> Path | None:
-        """Its folder in sysfs, if the card is present."""
+        """Returns the card's folder in sysfs, if the card is present."""
         ids = _card_ids()
         number = next((number for number in ids if ids[number] == self.card), self.card)
         folder = devices.sysfs() / f"class/sound/pcmC{number}D{self.device}c"
@@ -44,7 +44,7 @@ class CardInput:
 
     @property
     def name_by_id(self) -> str:
-        """The same input, with its card's id in place of a number."""
+        """Returns the same input, with its card's id in place of a number."""
         card = _card_ids().get(self.card, self.card)
         return f"{'alsa:' * (self.plugin != 'hw')}{self.plugin}:CARD={card},DEV={self.device}{self.more_arguments}"
 

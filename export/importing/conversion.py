@@ -1,4 +1,4 @@
-"""From a user's ONNX model to an FP32 graph with a bundle's input and heads."""
+"""Goes from a user's ONNX model to an FP32 graph with a bundle's input and heads."""
 
 import logging
 import math

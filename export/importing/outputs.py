@@ -31,7 +31,7 @@ MEANINGLESS_NAME = re.compile(
 
 @dataclass
 class NetworkOutput:
-    """One output of the user's graph, and how it is read."""
+    """This is one output of the user's graph, and how it is read."""
 
     source: str
     kind: str

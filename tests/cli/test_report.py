@@ -81,7 +81,7 @@ def test_it_opens_with_every_channel_the_worst_first_and_prints_whole(report, pr
 def test_a_short_healthy_file_says_what_was_not_checked_and_how_much_more_to_record(report, data):
     text = report(data / "cwru/97.mat", "--rpm", 1797, "--bearing", 6205).inner_text("body")
     assert "fault healthy" not in text
-    for said in ("No bearing damage was found", "No repair is called for", "about 11 min more", "Not checked: Nothing"):
+    for said in ("No bearing damage was found", "No repair is needed", "about 11 min more", "Not checked: Nothing"):
         assert said in text
 
 

@@ -119,7 +119,7 @@ def test_a_gpus_owner_is_not_pinned_to_the_cpu_unawares(cli, bare_gpu):
     [
         ("--device - --rate 100", "no standard input"),
         ("--device hw:2,0", "There is no hw:2,0. Plug it in"),
-        ("--device /dev/null", "no IIO, ALSA or serial"),
+        ("--device /dev/null", "not an IIO, ALSA or serial"),
         ("--device sim --backend tensorrt", "needs an NVIDIA GPU"),
         ("--device sim --user nobody-at-all", "no user"),
         ("--device sim --model resnet", "Unknown model"),

@@ -1,4 +1,4 @@
-"""The public data sets, with their labels and splits. Nothing here imports torch."""
+"""Holds the public data sets, with their labels and splits. Nothing here imports torch."""
 
 from edgebear.trainer.datasets.base import DataSet
 from edgebear.trainer.datasets.cwru import CWRU

@@ -1,4 +1,4 @@
-"""What the trainer needs to know about a data set."""
+"""Defines what the trainer needs to know about a data set."""
 
 import hashlib
 import os
@@ -15,7 +15,7 @@ from edgebear.trainer.examples import Split
 
 @dataclass(frozen=True)
 class Request:
-    """What a protocol is asked to split."""
+    """This is what a protocol is asked to split."""
 
     folder: Path
     window_samples: int
@@ -30,7 +30,7 @@ class Protocol:
     split: Callable[[Request], Split]
     heads: list[Head]
     folds: Callable[[Path], Sequence[str]] = lambda folder: ()
-    """What is held out in turn. `load:2` names one fold of the protocol `load`."""
+    """These are what is held out in turn. `load:2` names one fold of the protocol `load`."""
     band_hz: float | None = None
     """Above this, something other than the bearing tells the classes apart."""
 
@@ -41,11 +41,11 @@ class DataSet:
     rate_hz: int
     protocols: dict[str, Protocol]
     landmark: str = ""
-    """A file or folder that every copy of the data set has. One that is made as it is needed has none."""
+    """This is a file or folder that every copy of the data set has. One that is made as it is needed has none."""
     files: str = ""
-    """A pattern that its recordings' names match."""
+    """This is a pattern that its recordings' names match."""
     remedy: str = ""
-    """How to get a copy."""
+    """This says how to get a copy."""
     is_published: Callable[[Path], bool] = lambda folder: False
     """Tells a copy from a user's own folders, which may hold some of its files."""
 
@@ -76,14 +76,14 @@ class DataSet:
         return hashlib.sha256(repr(listing).encode()).hexdigest()
 
     def protocol(self, name: str) -> Protocol:
-        """By its name, or by that of one of its folds."""
+        """Finds a protocol by its name, or by that of one of its folds."""
         family = name.partition(":")[0]
         if family not in self.protocols:
             raise EdgebearError(f"{self.name} has no protocol {family!r}. Choose from {', '.join(self.protocols)}.")
         return self.protocols[family]
 
     def folds(self, folder: Path | None, protocol: str) -> list[str]:
-        """The full name of each split that `protocol` stands for."""
+        """Returns the full name of each split that `protocol` stands for."""
         family = protocol.partition(":")[0]
         names = [f"{family}:{fold}" for fold in self.protocol(protocol).folds(self.locate(folder))] or [family]
         if protocol not in (family, *names):
@@ -91,7 +91,7 @@ class DataSet:
         return names if protocol == family else [protocol]
 
     def band_limit_hz(self, protocol: str, features: Extractor) -> float | None:
-        """The protocol's limit, unless the features keep below it by themselves."""
+        """Returns the protocol's limit, unless the features keep below it by themselves."""
         band_hz = self.protocol(protocol).band_hz
         return band_hz if band_hz and features.band * self.rate_hz / 2 > band_hz else None
 

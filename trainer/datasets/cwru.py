@@ -36,7 +36,7 @@ def find_record(folder: Path, number: int) -> Path:
 
 
 def is_published(folder: Path) -> bool:
-    """Not where its faults have been sorted into a folder for each class."""
+    """A copy whose faults are sorted into a folder for each class does not count."""
     inner, outer = (find_record(folder, FIRST_RECORDS[fault][0]) for fault in ("inner_race", "outer_race"))
     is_sorted = inner.parent != outer.parent and inner.parent.parent == outer.parent.parent == folder
     return inner.exists() and outer.exists() and not is_sorted
@@ -59,7 +59,7 @@ def papers_records(request: Request) -> list[Record]:
 
 
 def load_held_out(request: Request) -> Split:
-    """The paper's four bearings, at a load that they were not trained on."""
+    """Tests the paper's four bearings, at a load that they were not trained on."""
     sides: tuple[list[Record], list[Record]] = [], []
     for fault in FIRST_RECORDS:
         for load, name in enumerate(LOADS_HP):
@@ -68,7 +68,10 @@ def load_held_out(request: Request) -> Split:
 
 
 def size_held_out(request: Request) -> Split:
-    """Three faulty bearings that were not trained on. There is only one healthy bearing, so it gives up a load."""
+    """Tests three faulty bearings that were not trained on.
+
+    There is only one healthy bearing, so it gives up a load.
+    """
     held_out = SIZES_MIL.index(request.fold)
     sides: tuple[list[Record], list[Record]] = [], []
     for fault, firsts in FIRST_RECORDS.items():

@@ -23,7 +23,7 @@ CHUNK_BYTES = 1 << 16
 RETRIES = 2  # CWRU's server often breaks off
 
 OnProgress: TypeAlias = Callable[[str, int, int | None], object]
-"""Is told what is being done, the bytes done, and their total if that is known."""
+"""This is told what is being done, the bytes done, and their total if that is known."""
 
 
 def fetch_cwru(mirror: str | None, on_progress: OnProgress) -> Path:
@@ -57,7 +57,7 @@ def fetch(name: str, mirror: str | None, on_progress: OnProgress) -> Path:
 
 @dataclass
 class _Bar:
-    """A progress bar, as pooch drives one."""
+    """This is a progress bar, as pooch drives one."""
 
     doing: str
     on_progress: OnProgress
@@ -92,7 +92,7 @@ def _download(host: str, name: str, folder: Path, bar: _Bar) -> Path:
 
 
 def _unpack(archive: Path, folder: Path, on_progress: OnProgress) -> None:
-    """With the archives inside it, all into the one folder."""
+    """Unpacks an archive, and the archives inside it, all into one folder."""
     with zipfile.ZipFile(archive) as opened:
         done_bytes, total_bytes, inner = 0, sum(member.file_size for member in opened.infolist()), []
         for member in opened.infolist():

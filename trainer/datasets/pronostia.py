@@ -34,7 +34,7 @@ def whole_runs(folder: Path) -> dict[str, Path]:
 
 
 def read_bearing(folder: Path, name: str) -> Floats:
-    """(snapshots, samples), to the bearing's end."""
+    """Returns an array shaped (snapshots, samples), up to the bearing's end."""
     paths = whole_runs(folder)
     if name not in paths:
         raise EdgebearError(f"There is no whole run of {name} under {folder}. Add Learning_set and Full_Test_Set.")
@@ -83,7 +83,7 @@ def by_own_baseline(folder: Path, name: str) -> Examples:
 
 
 def paper_split(request: Request) -> Split:
-    """A random 70/30 split of each bearing. A tenth of the 70 is kept back for choosing settings."""
+    """Makes a random 70/30 split of each bearing. A tenth of the 70 is kept back for choosing settings."""
     bearings = [as_the_paper_labels(request.folder, name) for name in BASELINES]
     return Split.join([split_at_random(bearing, 0.3, 0.1, request.seed) for bearing in bearings])
 

@@ -36,7 +36,7 @@ class Record:
             )
 
     def cut(self, window_samples: int, count: int, first: int = 0, stop: int | None = None) -> Examples:
-        """Evenly spaced windows that lie wholly between two samples."""
+        """Cuts evenly spaced windows that lie wholly between two samples."""
         self.require(1, window_samples)
         stop = stop or len(self.samples_g)
         starts = np.linspace(first, stop - window_samples, count).astype(np.int64)
@@ -68,7 +68,10 @@ def in_four_folds(records: Sequence[Record], windows_each: int, request: Request
 
 
 def time_edges(total: int, length: int, shares: Sequence[float]) -> tuple[int, int, int, int]:
-    """Around training, validation and test. In a short record training gives way, so that each holds a window."""
+    """Returns the bounds of training, validation and test.
+
+    In a short record training gives way, so that each holds a window.
+    """
     test_from = min(int(sum(shares[:2]) * total), total - length)
     return 0, min(int(shares[0] * total), test_from - length), test_from, total
 

@@ -17,7 +17,7 @@ SMOOTHING_SNAPSHOTS = 9
 
 
 class Milestones(NamedTuple):
-    """Indices of snapshots."""
+    """These are indices of snapshots."""
 
     onset: int
     severe: int

@@ -1,4 +1,4 @@
-"""The figures that both studies draw."""
+"""Draws the figures that both studies share."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +13,7 @@ from edgebear.trainer.experiments.trials import Trial, counts
 
 
 def panels(rows: int, columns: int, width_in: float, height_in: float, **sharing: Any) -> tuple[Figure, NDArray[Any]]:
-    """A figure, and its axes by row and column. The sizes are of one panel."""
+    """Returns a figure, and its axes by row and column. The sizes are of one panel."""
     figure = Figure(figsize=(columns * width_in, rows * height_in), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
@@ -23,7 +23,7 @@ def label_text(label: object) -> str:
 
 
 def loss_curves(trials: Mapping[str, Trial]) -> Figure:
-    """Each head's loss and their weighted sum, averaged over a trial's runs."""
+    """Draws each head's loss and their weighted sum, averaged over a trial's runs."""
     heads = next(iter(trials.values())).design.heads
     titles = [f"{label_text(head.name)}: {'cross-entropy' if head.labels else 'MSE'}" for head in heads]
     figure, grid = panels(2, len(heads) + 1, 3.7, 2.7, sharex=True, sharey="col")

@@ -1,4 +1,4 @@
-"""What a study runs. A trial is one method in one experiment: a run for each fold and seed."""
+"""Defines what a study runs. A trial is one method in one experiment: a run for each fold and seed."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,9 +31,9 @@ class Plan:
     data: Path | None
     scale: Scale
     trials: dict[tuple[str, str], list[Run]] = field(default_factory=dict)
-    """By experiment and method."""
+    """The keys are an experiment and a method."""
     left_out: dict[tuple[str, str], str] = field(default_factory=dict)
-    """Why a trial cannot be run on this data."""
+    """This says why a trial cannot be run on this data."""
 
     def add(self, experiment: str, method: str, design: Design, noise_snr_db: float | None = None) -> None:
         scale = self.scale

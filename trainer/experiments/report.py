@@ -1,4 +1,4 @@
-"""A study's report, as Markdown with its figures beside it."""
+"""Writes a study's report, as Markdown with its figures beside it."""
 
 import io
 from collections.abc import Iterable, Sequence
@@ -20,7 +20,7 @@ OPTIMIZERS = {"adamw": "AdamW on one cycle up to", "adam": "Adam at", "sgd": "SG
 class Report:
     plan: Plan
     trials: dict[str, dict[str, Trial]]
-    """By experiment, then by method."""
+    """The trials are keyed by experiment, and then by method."""
     command: str
     _blocks: list[str] = field(default_factory=list)
     _figures: dict[str, bytes] = field(default_factory=dict)

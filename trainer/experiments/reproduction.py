@@ -1,4 +1,4 @@
-"""What `edgebear reproduce` does: plans a study, performs the runs that are not yet kept, and writes the report."""
+"""Implements `edgebear reproduce`, which plans a study, performs the missing runs, and writes the report."""
 
 from collections.abc import Callable
 from importlib import import_module

@@ -1,4 +1,4 @@
-"""One network trained and tested, and what is kept of it."""
+"""Defines one network trained and tested, and what is kept of it."""
 
 import io
 import json
@@ -30,7 +30,7 @@ class Run:
     noise_snr_db: float | None = None
     """The test is repeated with this much white noise."""
     thinning: int = 1
-    """Only every so-many-th window is used."""
+    """One window in this many is used."""
 
     def split(self, folder: Path | None) -> Split:
         whole, kept = self.design.split(folder, self.seed), slice(None, None, self.thinning)
@@ -93,7 +93,7 @@ def perform(run: Run, folder: Path | None, hardware: str, on_epoch: Callable[[Ep
 
 
 def _probed(network: Network, call: Callable[[], Outputs]) -> tuple[Outputs, Outputs]:
-    """What `call` gives, and what the network's probes gave meanwhile."""
+    """Returns what `call` gives, and what the network's probes gave meanwhile."""
     batches: dict[torch.nn.Module, list[torch.Tensor]] = defaultdict(list)
     probes = network.probes()
     hooks = [

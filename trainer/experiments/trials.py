@@ -1,4 +1,4 @@
-"""A trial's results, and the measures that tables take of them."""
+"""Defines a trial's results, and the measures that tables take of them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class Trial:
 
     @property
     def by_seed(self) -> list[Tested]:
-        """Each seed's test windows, with its folds pooled."""
+        """Returns each seed's test windows, with its folds pooled."""
         seeds: dict[int, list[Tested]] = {}
         for run, result in zip(self.runs, self.results, strict=True):
             seeds.setdefault(run.seed, []).append(result.tested)
@@ -52,7 +52,7 @@ def counts(tested: Tested, head: str, answers: str = "outputs") -> NDArray[np.in
 
 
 def f1(head: str, answers: str = "outputs", label: int | None = None) -> Measure:
-    """Of one label, or on average."""
+    """Returns the score of one label, or the average."""
 
     def measure(tested: Tested) -> float:
         by_label = f1_by_label(counts(tested, head, answers))

@@ -1,4 +1,4 @@
-"""The networks, in PyTorch. Each is the `NETWORK` of the module that is named after its architecture."""
+"""Holds the networks, in PyTorch. Each is the `NETWORK` of the module that is named after its architecture."""
 
 from importlib import import_module
 from pkgutil import iter_modules
@@ -28,7 +28,7 @@ def load_network(bundle: Bundle) -> Network:
 
 
 def take_weights(network: Network, bundle: Bundle) -> None:
-    """All that fit. The last layer of a head with more or fewer labels starts afresh."""
+    """Loads all the weights that fit. The last layer of a head with more or fewer labels starts afresh."""
     own, stored = network.state_dict(), safetensors.torch.load(bundle.read(WEIGHTS))
     network.load_state_dict(
         own | {key: each for key, each in stored.items() if key in own and own[key].shape == each.shape}

@@ -1,4 +1,4 @@
-"""What all the networks share: convolution blocks, a tower for each head, and the form that is served."""
+"""Defines what all the networks share: convolution blocks, a tower for each head, and the form that is served."""
 
 import copy
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ Size = int | tuple[int, int]
 
 
 class ConvBlock(nn.Module):
-    """Convolution, batch norm, an activation and max-pooling."""
+    """A block is convolution, batch norm, an activation and max-pooling."""
 
     def __init__(self, conv: nn.Conv2d, pool: Size | None = None, activation: nn.Module | None = None) -> None:
         super().__init__()
@@ -41,7 +41,7 @@ def same_conv(inputs: int, outputs: int, kernel: int, stride: int = 1) -> nn.Con
 
 
 class Branches(nn.ModuleList):
-    """Modules that each read the same input, and so could run side by side."""
+    """Holds modules that each read the same input, and so could run side by side."""
 
     def forward(self, shared: Tensor) -> list[Tensor]:
         return [branch(shared) for branch in self]
@@ -52,7 +52,7 @@ def output_layers(inputs: int, heads: list[Head]) -> Branches:
 
 
 class Tower(nn.Module):
-    """One head's own layers, from a vector to its logits."""
+    """These are one head's own layers, from a vector to its logits."""
 
     def __init__(self, inputs: int, hidden: int, head: Head, activation: nn.Module | None = None) -> None:
         super().__init__()
@@ -90,14 +90,20 @@ class Network(nn.Module):
         """Changes this network into a faster one that computes the same."""
 
     def widen(self) -> None:
-        """The same, where only the ONNX graph gains: layers that fill a CPU's vectors. Batch norm is gone by then."""
+        """Makes the rewrites from which only the ONNX graph gains: layers that fill a CPU's vectors.
+
+        Batch norm is gone by then.
+        """
 
     def unroll(self) -> None:
         """Gives up any shortcut that training takes, to compute just as the paper describes."""
 
     @torch.no_grad()
     def served(self, form: Literal["torch", "onnx", "published"] = "torch") -> "Served":
-        """A copy for inference. The published form is the one that others would run, with no rewrite of ours."""
+        """Returns a copy for inference.
+
+        The published form is the one that others would run, with no rewrite of ours.
+        """
         network = copy.deepcopy(self).eval()
         if form == "published":
             network.unroll()
@@ -122,7 +128,7 @@ class Served(nn.Module):
 
 
 def activate(head: Head, logits: Tensor, out: Tensor | None = None) -> Tensor:
-    """In FP32, which keeps the small probabilities that FP16 would lose."""
+    """The outputs are computed in FP32, which keeps the small probabilities that FP16 would lose."""
     if head.labels:
         return torch.softmax(logits, 1, torch.float32, out=out)
     return torch.sigmoid(logits.squeeze(1).float(), out=out)
@@ -134,6 +140,6 @@ def best_layout(batch_shape: Sequence[int]) -> torch.memory_format:
 
 
 def move(module: AnyModule, device: torch.device | str, dtype: torch.dtype = torch.float32) -> AnyModule:
-    """In place, and to the layout that `best_layout` gives the inputs."""
+    """Changes the network in place, to the layout that `best_layout` gives the inputs."""
     module.to(device, dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
     return module

@@ -15,7 +15,7 @@ GATE_FEATURES = 64
 
 
 class ImageConv(nn.Conv2d):
-    """A first layer, with a stride of 4 over the 512 x 512 image.
+    """This is a first layer, with a stride of 4 over the 512 x 512 image.
 
     That image is enlarged from at most 128 x 128 values, so each aligned 4 x 4 tile has one colour.
     Summing the kernel's weights over each tile gives the same result from an image with one pixel for

@@ -1,4 +1,4 @@
-"""The light GMM-Net, designed for the edge: few layers, on features that repeat nothing."""
+"""Defines the light GMM-Net, designed for the edge: few layers, on features that repeat nothing."""
 
 import torch
 from torch import Tensor, nn

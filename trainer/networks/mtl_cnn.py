@@ -11,7 +11,7 @@ SHRINKAGE = 16  # of the image's side, by the time that it reaches a tower
 
 
 class RowPairs(nn.Module):
-    """A 3 x 3 block that pools by two, with each pair of rows computed at once as twice the channels.
+    """This is a 3 x 3 block that pools by two, with each pair of rows computed at once as twice the channels.
 
     ONNX Runtime pads eight channels to AVX-512's sixteen, and then pools them in a slower layout.
     """

@@ -1,4 +1,4 @@
-"""The light MTL-CNN, designed for the edge: few layers, on features that repeat nothing."""
+"""Defines the light MTL-CNN, designed for the edge: few layers, on features that repeat nothing."""
 
 from torch import Tensor, nn
 

@@ -27,7 +27,7 @@ HELD_VALUES = 1 << 24  # the files beyond these are opened a second time
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """One recording."""
+    """This is one recording."""
 
     path: Path
     digest: str
@@ -51,7 +51,7 @@ class TrainingStretch:
     part: int
     first: int
     stop: int
-    """In samples at the model's rate."""
+    """The bounds are in samples at the model's rate."""
 
 
 class Takes:
@@ -84,7 +84,7 @@ class Takes:
             raise EdgebearError("Some recordings lack a label that others have. Fill each column in.")
 
     def longest_window_s(self, protocol: str | None) -> float:
-        """That most of each class's recordings have room for."""
+        """Returns the window that most of each class's recordings have room for."""
         return min(
             median(take.duration_s for take in takes) / (len(PARTS) if protocol == IN_TIME or len(takes) == 1 else 1)
             for takes in self._by_kind(self.all)
@@ -159,7 +159,7 @@ class Takes:
 
 
 def seen_shares(stretches: Sequence[TrainingStretch], rate_hz: int) -> dict[str, float]:
-    """Of each recording, from its start."""
+    """Returns the share of each recording that has been seen, from its start."""
     fitted = sorted((each for each in stretches if each.part != TEST), key=lambda each: each.stop)
     return {each.take.digest: each.stop / _samples(each.take, rate_hz) for each in fitted}
 

@@ -28,17 +28,20 @@ def span_samples(signal: Signal, rate_hz: float) -> int:
 
 
 def spread(first: int, stop: int, length: int, count: int) -> list[int]:
-    """The starts of windows that lie evenly, and wholly, between two samples."""
+    """Returns the starts of windows that lie evenly, and wholly, between two samples."""
     return np.linspace(first, stop - length, count, dtype=int).tolist() if stop - first >= length else []
 
 
 def spread_apart(first: int, stop: int, length: int, most: int) -> list[int]:
-    """The same, but no closer than an eighth of a window, as they would tell nothing new."""
+    """Returns starts that are at least an eighth of a window apart, as closer windows would tell nothing new."""
     return spread(first, stop, length, min((stop - first - length) // (length // 8) + 1, most))
 
 
 def cut(signal: Signal, rate_hz: float, length: int, starts: Sequence[int]) -> Iterator[tuple[int, Floats]]:
-    """Each channel's windows, with their starts at `rate_hz`. One that meets a hole or a sensor fault is left out."""
+    """Returns each channel's windows, with their starts at `rate_hz`.
+
+    One that meets a hole or a sensor fault is left out.
+    """
     cutters = [_Cutter(signal.rate_hz, rate_hz, length, starts) for _ in signal.channels]
     for block in signal.blocks(round(signal.rate_hz)):
         for cutter, samples in zip(cutters, block.signal.samples, strict=True):

@@ -1,4 +1,4 @@
-"""From a folder of the user's to a job for training, or to the windows that a bundle has not seen."""
+"""Goes from a folder of the user's to a job for training, or to the windows that a bundle has not seen."""
 
 import logging
 from collections.abc import Sequence
@@ -26,7 +26,7 @@ MANY_RECORDINGS = 20
 
 
 def is_own(folder: Path | None, design: Design, protocol: str | None) -> bool:
-    """Whether the folder holds the user's own recordings, and not the public set that the design was made for."""
+    """Says whether the folder holds the user's own recordings, and not the public set that the design was made for."""
     if design.data_set in (own.CLASSES, own.RUNS):
         return True
     if not folder or not folder.is_dir() or protocol not in (None, *own.PROTOCOLS) or folder == Path("sim"):

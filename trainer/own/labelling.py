@@ -1,4 +1,4 @@
-"""Which recordings a folder holds and their labels, from its `labels.csv` or from a folder for each class."""
+"""Finds which recordings a folder holds and their labels, from its `labels.csv` or from a folder for each class."""
 
 import logging
 import math
@@ -50,7 +50,7 @@ def read(folder: Path) -> Labelled:
 
 
 def heads(labelled: Labelled, columns: Sequence[str], healthy: Sequence[str]) -> list[Head]:
-    """One for each of `columns`, or else for each column that tells recordings apart."""
+    """Returns a head for each of `columns`, or else for each column that tells recordings apart."""
     values = {name: {each[name] for each in labelled.values()} for name in next(iter(labelled.values()))}
     wanted = list(dict.fromkeys(name.casefold() for name in columns))
     if unknown := [name for name in wanted if name not in values]:
@@ -171,13 +171,13 @@ def _by_folder(folder: Path) -> Labelled:
 def default_alarms(column: str, classes: Sequence[str], healthy: Sequence[str]) -> list[str | None] | None:
     """Where it is known which class is healthy, each other one is a warning. A load can be `normal` too."""
     if healthy:
-        is_sound = [label.casefold() in map(str.casefold, healthy) for label in classes]
+        is_healthy_class = [label.casefold() in map(str.casefold, healthy) for label in classes]
     else:
         is_condition = bool(CONDITION.search(words(column))) or "healthy" in map(words, classes)
-        is_sound = [is_condition and bool(HEALTHY.match(words(label))) for label in classes]
-    if not any(is_sound):
+        is_healthy_class = [is_condition and bool(HEALTHY.match(words(label))) for label in classes]
+    if not any(is_healthy_class):
         return None
     return [
-        None if sound or AT_REST.match(words(label)) else "warning"
-        for label, sound in zip(classes, is_sound, strict=True)
+        None if is_healthy or AT_REST.match(words(label)) else "warning"
+        for label, is_healthy in zip(classes, is_healthy_class, strict=True)
     ]

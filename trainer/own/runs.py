@@ -60,14 +60,14 @@ class RunToFailure:
                         cuts = cutting.cut(signal.only(number), rate_hz, length, starts) if starts else ()
                         windows[name] += [(index, window) for _, window in cuts]
         if not (lives := [self._label(levels_g[name], pairs, length) for name, pairs in windows.items() if pairs]):
-            raise EdgebearError(f"{self.folder} has no sound snapshot of {length / rate_hz:.2g} s. Give longer ones.")
+            raise EdgebearError(f"{self.folder} has no usable snapshot of {length / rate_hz:.2g} s. Give longer ones.")
         return Examples.join(lives)
 
     def _label(self, levels_g: dict[int, float], windows: list[tuple[int, Floats]], length: int) -> Examples:
         rms_g = np.interp(range(len(self.paths)), list(levels_g), list(levels_g.values()))
         if not wear.has_worn(rms_g):
             raise EdgebearError(
-                f"{self.folder} ends under {wear.ONSET_RATIO:g} times its early level, so it is no run to failure. "
+                f"{self.folder} ends under {wear.ONSET_RATIO:g} times its early level, so it is not a run to failure. "
                 "Leave it out, or give the --channel that shows the wear."
             )
         examples = Examples.of(str(self.folder), windows, {}, length)
@@ -75,7 +75,7 @@ class RunToFailure:
 
 
 def find(folder: Path, options: SignalOptions) -> list[RunToFailure]:
-    """Each folder of snapshots under this one, or this one itself."""
+    """Finds each folder of snapshots under this one, or this one itself."""
     by_folder = defaultdict(list)
     for path in readers.recordings_under(folder):
         by_folder[path.parent].append(path)
@@ -92,7 +92,10 @@ def find(folder: Path, options: SignalOptions) -> list[RunToFailure]:
 
 
 def plan(runs: Sequence[RunToFailure], protocol: str | None, seed: int, seen: Mapping[str, float]) -> dict[str, float]:
-    """The share of each run that training sees. Of several, whole ones are held out unless the protocol is `time`."""
+    """Returns the share of each run that training sees.
+
+    Of several, whole ones are held out unless the protocol is `time`.
+    """
     fresh = [runs[index].digest for index in shuffled(len(runs), seed) if runs[index].digest not in seen]
     if protocol == IN_TIME or len(runs) == 1 or not fresh:
         return {run.digest: max(SEEN_IN_TIME, seen.get(run.digest, 0)) for run in runs}
@@ -103,7 +106,7 @@ def plan(runs: Sequence[RunToFailure], protocol: str | None, seed: int, seen: Ma
 def split(
     runs: Sequence[RunToFailure], seen: Mapping[str, float], rate_hz: int, length: int
 ) -> tuple[Split, list[str]]:
-    """With what the user must hear about the files."""
+    """The notices about the files are returned too."""
     splits, notices = [], dict[str, None]()
     for run in sorted(runs, key=lambda run: run.digest):
         examples, share = run.examples(rate_hz, length, notices), seen.get(run.digest, 0)

@@ -16,7 +16,7 @@ class Backend(Protocol):
 
     @property
     def description(self) -> str:
-        """Where and how it runs, in a few words."""
+        """This says where and how it runs, in a few words."""
 
     def run(self, windows_g: Floats) -> Outputs:
         """Takes one or more contiguous windows, and refuses junk. The caller owns the results."""
@@ -32,9 +32,9 @@ class Backend(Protocol):
 class BackendEntry:
     implementation: str
     precisions: tuple[str, ...]
-    """The first is the default."""
+    """The first precision is the default."""
     gpu_modules: tuple[str, ...] = ()
-    """What it needs beside a GPU. A CPU back end has none."""
+    """These are the modules that it needs beside a GPU. A CPU back end has none."""
 
 
 # In the order that `auto` prefers.
@@ -67,7 +67,7 @@ def why_unavailable(name: str, precision: str | None = None) -> str | None:
 
 
 def choose(name: str, precision: str | None) -> tuple[str, str]:
-    """The back end to use, and why. One that was asked for by name and cannot run is an error."""
+    """Returns the back end to use, and why. One that was asked for by name and cannot run is an error."""
     if name == "auto":
         name = next((each for each in BACKENDS if not why_unavailable(each, precision)), "onnxruntime")
         gpu = hardware.find_gpu()

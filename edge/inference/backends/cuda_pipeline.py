@@ -1,4 +1,4 @@
-"""Copy-in, features, network and copy-out as one CUDA graph. Each GPU back end supplies the network."""
+"""Runs copy-in, features, network and copy-out as one CUDA graph. Each GPU back end supplies the network."""
 
 import logging
 import threading
@@ -32,7 +32,7 @@ Enqueue: TypeAlias = Callable[[Stream], object]
 
 @dataclass(frozen=True)
 class Lane:
-    """The buffers and the graph for one batch size."""
+    """This holds the buffers and the graph for one batch size."""
 
     pinned_windows: Floats
     features: cupy.ndarray
@@ -55,7 +55,7 @@ class CudaPipeline(ABC):
 
     @abstractmethod
     def _bind_network(self, features: cupy.ndarray, pinned_outputs: Outputs) -> Enqueue:
-        """What takes these features to these outputs."""
+        """Returns the call that computes these outputs from these features."""
 
     def _capture(self, enqueue: Enqueue) -> Enqueue:
         """Records `enqueue` as a graph, and returns what launches it."""

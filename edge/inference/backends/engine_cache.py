@@ -13,7 +13,7 @@ DIGEST_BYTES = 32
 
 
 class CachedEngine:
-    """One graph's engine for this GPU, platform and TensorRT."""
+    """This is one graph's engine for this GPU, platform and TensorRT."""
 
     def __init__(self, graph: bytes, title: str) -> None:
         self._graph, self._title = graph, title
@@ -22,7 +22,7 @@ class CachedEngine:
         self.path = cache_folder() / "engines" / f"{self._key[:32]}.cached"
 
     def get(self) -> bytes:
-        """From the cache if it is there and whole, or else newly built."""
+        """Returns the cached engine if it is there and whole, or else builds it."""
         content = self.path.read_bytes() if self.path.is_file() else b""
         digest, plan = content[:DIGEST_BYTES], content[DIGEST_BYTES:]
         return plan if digest == self._digest(plan) else self.rebuild()

@@ -1,4 +1,4 @@
-"""CuPy features and a TensorRT engine, with no torch in the process."""
+"""Runs CuPy features and a TensorRT engine, with no torch in the process."""
 
 from typing import Any
 

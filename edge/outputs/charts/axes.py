@@ -1,4 +1,4 @@
-"""An axis's range and its ticks. There are few enough of them to fit on a phone."""
+"""Defines an axis's range and its ticks. There are few enough of them to fit on a phone."""
 
 import math
 from collections.abc import Sequence

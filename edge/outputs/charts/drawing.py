@@ -55,7 +55,7 @@ class Chart:
         return self
 
     def curve(self, xs: ArrayLike, ys: ArrayLike, kind: str = "curve") -> "Chart":
-        """NaN breaks it. A long one is thinned by taking peaks, so that no tone is lost."""
+        """Draws a line, which NaN breaks. A long one is thinned by taking peaks, so that no tone is lost."""
         across, up = self._x(xs), self._y(ys)
         pieces, is_known = np.cumsum(np.isnan(up)), ~np.isnan(up)
         across, up, pieces = across[is_known], up[is_known], pieces[is_known]

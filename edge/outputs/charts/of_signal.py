@@ -1,4 +1,4 @@
-"""The waveform and the spectra of a stretch of signal, which the status page and the report have in common."""
+"""Draws the waveform and the spectra of a stretch of signal, which the status page and the report have in common."""
 
 import math
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""The trends and the waterfall, which the status page and the report have in common."""
+"""Draws the trends and the waterfall, which the status page and the report have in common."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

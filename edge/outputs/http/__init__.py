@@ -1,1 +1,1 @@
-"""The HTTP side: verdicts, predictions, health, metrics and the status page."""
+"""Holds the HTTP side: verdicts, predictions, health, metrics and the status page."""

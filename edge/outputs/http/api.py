@@ -1,4 +1,4 @@
-"""The routes."""
+"""Defines the routes."""
 
 from importlib.metadata import version
 from typing import Annotated, Any
@@ -32,7 +32,7 @@ def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
 
     @app.get("/v1/verdicts", responses={200: {"model": list[Verdict]}})
     def verdicts() -> Response:
-        """Each channel's latest verdict, with its age and what to do."""
+        """Returns each channel's latest verdict, with its age and what to do."""
         return as_json([*map(_listed, view.latest())])
 
     @app.get("/v1/history", responses={200: {"model": list[Verdict]}})
@@ -44,13 +44,13 @@ def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
         before: Annotated[int | None, Query(gt=0, lt=2**63)] = None,
         limit: Annotated[int, Query(gt=0, le=MOST_ROWS)] = 100,
     ) -> Response:
-        """The verdicts of each minute, change of status and event, the latest first. `before` takes an `id`."""
+        """Returns the verdicts of each minute, change of status and event, the latest first. `before` takes an `id`."""
         kind = RowKind.EVENT if events else RowKind.CHANGE if changes else RowKind.ROUTINE
         return as_json(view.history(sensor, channel, kind, before, limit))
 
     @app.get("/v1/alarms", responses={200: {"model": list[AlarmRecord]}})
     def alarms(closed: Annotated[int, Query(ge=0)] = 100) -> Response:
-        """Every alarm that stands or is unacknowledged, and up to `closed` of the others, the latest first."""
+        """Returns every alarm that stands or is unacknowledged, and up to `closed` of the others, the latest first."""
         listed = view.alarms()
         hidden = {each.id for each in [each for each in listed if not each.is_open][closed:]}
         shown = (each for each in listed if each.id not in hidden)
@@ -58,14 +58,14 @@ def make_app(view: PlantView, token: str | None, host: str) -> FastAPI:
 
     @app.get("/v1/waveforms/{name}", response_class=FileResponse)
     def waveform(name: str) -> Response:
-        """The WAV file that an alarm's row of history names."""
+        """Returns the WAV file that an alarm's row of history names."""
         if not (path := view.waveform(name)):
             raise HTTPException(404, "No such waveform is kept.")
         return FileResponse(path, media_type="audio/wav")
 
     @app.get("/healthz", responses={503: {"description": "With the `problems`."}})
     def healthz() -> Response:
-        """Whether edgebear and its sensors work. Machine alarms do not affect it."""
+        """Says whether edgebear and its sensors work. Machine alarms do not affect it."""
         problems = _problems(view)
         return JSONResponse({"ok": not problems, "problems": problems}, 503 if problems else 200)
 
@@ -102,7 +102,7 @@ def _problems(view: PlantView) -> list[str]:
 
 
 def _name_the_cause(_: Request, error: RequestValidationError) -> Response:
-    """In one line, and without the input, which may be huge or NaN."""
+    """Describes the error in one line, and without the input, which may be huge or NaN."""
     first = error.errors()[0]
     place = ".".join(map(str, first["loc"]))[:80] or "body"
     return JSONResponse({"detail": f"{place}: {first['msg']}"}, 422)

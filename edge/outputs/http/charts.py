@@ -1,4 +1,4 @@
-"""The charts of the status page, drawn only when someone looks."""
+"""Draws the charts of the status page, and only when someone looks."""
 
 from collections.abc import Iterator
 from datetime import datetime, tzinfo

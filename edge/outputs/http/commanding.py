@@ -1,4 +1,4 @@
-"""`POST /v1/acknowledge`, `POST /v1/relearn` and `POST /v1/speed`."""
+"""Serves `POST /v1/acknowledge`, `POST /v1/relearn` and `POST /v1/speed`."""
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool

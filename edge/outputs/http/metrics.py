@@ -1,4 +1,4 @@
-"""What Prometheus scrapes."""
+"""Serves what Prometheus scrapes."""
 
 from collections.abc import Iterator
 from typing import get_args
@@ -13,8 +13,8 @@ from edgebear.verdict import ALARMS, Status
 LEVELS = {
     "rms_g": "RMS acceleration",
     "peak_g": "Peak acceleration",
-    "crest_factor": "Peak over RMS",
-    "kurtosis": "3 for Gaussian noise",
+    "crest_factor": "Crest factor: the peak over the RMS",
+    "kurtosis": "Kurtosis, which is 3 for Gaussian noise",
     "velocity_rms_mm_s": "RMS velocity up to 1,000 Hz",
 }
 
@@ -38,8 +38,8 @@ class Metrics(Collector):
 
         levels = {name: gauge(name, meaning) for name, meaning in LEVELS.items()}
         status = gauge("status", "1 for the present status", "status")
-        latency = gauge("latency_seconds", "Of the features and networks, for the last batch")
-        life = gauge("remaining_life_seconds", "The median, and the ends of its 80% interval", "estimate")
+        latency = gauge("latency_seconds", "Time that the last batch's features and networks took")
+        life = gauge("remaining_life_seconds", "Remaining life: the median and its 80% interval", "estimate")
         alarm = gauge("alarm", "1 for the alarm that stands, through stops and sensor faults too", "severity")
         unseen = gauge("alarm_unacknowledged", "1 while an alarm has not been acknowledged, though it may have cleared")
         finding = gauge("finding", "1 for each kind of damage that is found", "kind")
@@ -67,8 +67,10 @@ class Metrics(Collector):
         yield from (*levels.values(), status, alarm, unseen, finding, speed, stale, latency, life)
 
     def _of_sensors(self) -> Iterator[Metric]:
-        dropped = CounterMetricFamily("edgebear_dropped_samples", "Lost from each channel", labels=["sensor"])
-        age = GaugeMetricFamily("edgebear_last_sample_age_seconds", "Since a sample came", labels=["sensor"])
+        dropped = CounterMetricFamily("edgebear_dropped_samples", "Samples lost from each channel", labels=["sensor"])
+        age = GaugeMetricFamily(
+            "edgebear_last_sample_age_seconds", "Time since the last sample came", labels=["sensor"]
+        )
         for sensor in self._view.sensors():
             dropped.add_metric([sensor.name], sensor.lost_samples)
             age.add_metric([sensor.name], sensor.last_sample_age_s)

@@ -1,4 +1,4 @@
-"""The routes of the status page: its files, and its charts as HTML figures."""
+"""Serves the routes of the status page: its files, and its charts as HTML figures."""
 
 import time
 from collections.abc import Iterable
@@ -38,7 +38,7 @@ def router(view: PlantView) -> APIRouter:
 
     @routes.get("/v1/charts", response_class=HTMLResponse)
     def charts_of_channel(sensor: str, channel: str, span: Span = "day", zone: ZoneName = "UTC") -> Response:
-        """A channel's trends, waterfall and latest spectra. `zone` takes a name such as Europe/Berlin."""
+        """Returns a channel's trends, waterfall and latest spectra. `zone` takes a name such as Europe/Berlin."""
         if not (latest := latest_of(sensor, channel)):
             raise HTTPException(404, "There is no such sensor and channel. /v1/verdicts lists them.")
         now_s, span_s = time.time(), SPANS_S[span]
@@ -48,7 +48,7 @@ def router(view: PlantView) -> APIRouter:
 
     @routes.get("/v1/alarms/{number}/charts", response_class=HTMLResponse)
     def charts_of_alarm(number: int) -> Response:
-        """The waveform of an alarm, and its spectra."""
+        """Returns the waveform of an alarm, and its spectra."""
         alarm = next((each for each in view.alarms() if each.id == number), None)
         if not alarm or not (path := view.waveform(alarm.waveform or "")):
             raise HTTPException(404, "No waveform of this alarm is kept.")

@@ -1,4 +1,4 @@
-"""`POST /v1/predict`: a verdict on samples that a client sends."""
+"""Serves `POST /v1/predict`: a verdict on samples that a client sends."""
 
 import asyncio
 from typing import Annotated, Literal, TypeAlias
@@ -30,7 +30,7 @@ class PredictRequest(StrictBody):
     )
     rate_hz: float = Field(ge=LOWEST_RATE_HZ, le=HIGHEST_RATE_HZ)
     unit: Literal["g", "m/s2"] = "g"
-    models: list[str] | None = Field(None, max_length=16, description="Of those that are served. All by default.")
+    models: list[str] | None = Field(None, max_length=16, description="The served models to run. The default is all.")
     rpm: float | Annotated[str, Field(max_length=100)] | None = None
     bearing: BearingName | Annotated[list[BearingName], Field(max_length=MOST_BEARINGS)] | None = None
 
@@ -40,7 +40,10 @@ def router(view: PlantView) -> APIRouter:
 
     @routes.post("/v1/predict", openapi_extra=described(PredictRequest), responses={200: {"model": Verdict}})
     async def predict(request: Request) -> Response:
-        """The last verdict of these samples alone. It has no baseline to judge by, and changes no sensor's state."""
+        """Returns the last verdict of these samples alone.
+
+        It has no baseline to judge by, and changes no sensor's state.
+        """
         nonlocal waiting
         if waiting >= MOST_WAITING:
             raise HTTPException(429, "Too many predictions are waiting.", {"Retry-After": "1"})

@@ -60,7 +60,7 @@ def open_services(urls: Sequence[str]) -> dict[str, apprise.Apprise]:
 
 
 class Destination:
-    """Its place passes an event only once the message has been taken, so one may come twice but none is lost."""
+    """A URL's cursor passes an event only once the message is accepted, so one may come twice but none is lost."""
 
     def __init__(self, url: str, service: apprise.Apprise, view: PlantView) -> None:
         self._service, self._view, self._damper = service, view, Damper()

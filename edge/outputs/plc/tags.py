@@ -1,4 +1,4 @@
-"""The values of one channel that Modbus and OPC UA both serve. Their codes are documented, and never change."""
+"""Defines the values of one channel that Modbus and OPC UA both serve. Their codes are documented, and never change."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""What `edgebear analyze` does: replays a recording as `run` would, and sums it up for people."""
+"""Implements `edgebear analyze`, which replays a recording as `run` would, and sums it up for people."""

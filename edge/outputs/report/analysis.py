@@ -48,7 +48,7 @@ class Moment:
 
 @dataclass
 class ChannelAnalysis:
-    """All that a replay showed of one channel."""
+    """This holds all that a replay showed of one channel."""
 
     machine: MachineOptions
     rate_hz: float
@@ -57,7 +57,7 @@ class ChannelAnalysis:
     is_series: bool
     spectrogram: SpectrogramSketch
     waveform: WaveformSketch
-    """Of the whole file, or of the last snapshot."""
+    """This is the waveform of the whole file, or of the last snapshot."""
     started: datetime | None
     """This is when a series began, if its files' names say."""
     moments: list[Moment] = field(default_factory=list)

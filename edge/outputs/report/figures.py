@@ -1,4 +1,4 @@
-"""The charts of one channel's analysis."""
+"""Draws the charts of one channel's analysis."""
 
 from collections.abc import Iterator
 from datetime import timezone

@@ -1,4 +1,4 @@
-"""An analysis as one HTML file, which loads nothing and runs no script."""
+"""Writes an analysis as one HTML file, which loads nothing and runs no script."""
 
 from datetime import datetime, timezone
 from importlib.metadata import version

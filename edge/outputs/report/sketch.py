@@ -18,7 +18,7 @@ FRAME_S, FRAME_SAMPLES = 0.02, (16, 512)
 
 
 class WaveformSketch:
-    """The extremes in each column, and the mean spectrum."""
+    """This holds the extremes in each column, and the mean spectrum."""
 
     def __init__(self, span_samples: int, rate_hz: float) -> None:
         self.span_s, self._rate_hz = span_samples / rate_hz, rate_hz
@@ -64,7 +64,7 @@ class WaveformSketch:
 
 
 class SpectrogramSketch:
-    """Mean power by time and frequency. A series of snapshots has up to a column for each."""
+    """This holds mean power by time and frequency. A series of snapshots has up to a column for each."""
 
     def __init__(self, span_samples: int, rate_hz: float, snapshot_samples: int | None, interval_samples: int) -> None:
         wanted = min(FRAME_S * rate_hz, (snapshot_samples or span_samples) / 4)
@@ -76,7 +76,7 @@ class SpectrogramSketch:
 
     @property
     def levels_db(self) -> Floats:
-        """(frequencies, times), and NaN where there was no signal."""
+        """The array is shaped (frequencies, times), and is NaN where there was no signal."""
         with np.errstate(invalid="ignore"):
             return np.asarray(10 * np.log10(self._sums.T / self._counts + 1e-30), np.float32)
 

@@ -40,9 +40,7 @@ def action(channel: ChannelAnalysis) -> str:
         return "Record again while the machine runs."
     if verdict.status == "ok":
         return "Nothing. Keep measuring as usual."
-    return ("See what was not checked. " if channel.obstacle else "No repair is called for. ") + _more_to_record(
-        channel
-    )
+    return ("See what was not checked. " if channel.obstacle else "No repair is needed. ") + _more_to_record(channel)
 
 
 def unchecked(channel: ChannelAnalysis) -> list[str]:

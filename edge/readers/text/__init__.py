@@ -1,1 +1,1 @@
-"""Delimited text, such as CSV files."""
+"""Reads delimited text, such as CSV files."""

@@ -1,4 +1,4 @@
-"""The cells of one line of delimited text, and what kind each is."""
+"""Defines the cells of one line of delimited text, and what kind each is."""
 
 import csv
 import re
@@ -15,7 +15,7 @@ _WORD = re.compile(r'"[^"]*"|\S+(?: +[(\[].*?[)\]])?')
 
 
 def is_blank(line: str) -> bool:
-    """Or a comment."""
+    """A comment counts as blank too."""
     content = line.strip(f'{DELIMITERS}"')
     return not content or bool(_COMMENT.match(content))
 
@@ -25,7 +25,7 @@ def is_number(cell: str) -> bool:
 
 
 def cells(line: str, delimiter: str) -> list[str]:
-    """Without the empty ones at the end."""
+    """Returns the cells, without the empty ones at the end."""
     if delimiter == " ":
         row = _WORD.findall(line)
     else:

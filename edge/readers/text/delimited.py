@@ -1,4 +1,4 @@
-"""CSV and other delimited text. A long file is parsed twice: its clock and its flaws must be known beforehand."""
+"""Reads CSV and other delimited text. A long file is parsed twice: its clock and its flaws must be known beforehand."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -89,7 +89,10 @@ def _layout(file: InputFile) -> TextLayout | str:
 
 
 def _time_column(columns: dict[int, Column], layout: TextLayout) -> int | None:
-    """Of several, one headed so comes first, then one with a unit, and then a number: a stamp may be coarser."""
+    """Of several time columns, one headed as time comes first, then one with a unit, and then one of numbers.
+
+    A time stamp may be coarser.
+    """
 
     def rank(index: int) -> tuple[bool, ...]:
         return layout.titles.columns[index].role != "time", not columns[index].unit, layout.kinds[index] == STAMP

@@ -1,4 +1,4 @@
-"""LabVIEW's measurement files, which are delimited text with a row for each property of the channels."""
+"""Reads LabVIEW's measurement files, which are delimited text with a row for each property of the channels."""
 
 from collections.abc import Sequence
 

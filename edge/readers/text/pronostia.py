@@ -1,4 +1,4 @@
-"""Snapshots from FEMTO-ST's PRONOSTIA rig: hour, minute, second, microsecond, horizontal g, vertical g."""
+"""Reads snapshots from FEMTO-ST's PRONOSTIA rig: hour, minute, second, microsecond, horizontal g, vertical g."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -41,7 +41,7 @@ class Piece:
     columns: Mapping[int, NDArray[np.float64] | pyarrow.Array]
     """Numbers are NumPy's arrays, with NaN for an empty cell, and time stamps are Arrow's."""
     lines: NDArray[np.int64]
-    """Of each row, counted from 1."""
+    """These are the rows' line numbers, counted from 1."""
     notices: list[str] = field(default_factory=list)
     footer: list[str] = field(default_factory=list)
     """These lines follow the file's last row."""
@@ -103,7 +103,7 @@ def _columns(table: pyarrow.Table) -> dict[int, NDArray[np.float64] | pyarrow.Ar
 
 
 def _clean(text: str, layout: TextLayout, indices: Sequence[int], first: int, count: int) -> Piece | None:
-    """If each line is empty, or a row with every value."""
+    """This applies if each line is empty, or is a row with every value."""
     if any(mark in text for mark in "#%"):
         return None
     content = _with_single_spaces(text.encode()) if layout.delimiter == " " else text.encode()
@@ -142,7 +142,7 @@ def _tidied(file: InputFile, text: str, layout: TextLayout, indices: Sequence[in
         if rows and _is_footer(rows[-1][1], layout):
             number, line = rows.pop()
             if not statements.is_statement(line):
-                notices.append(f"Line {number:,} of {file} is no whole row, and is left out: {line[:40]!r}.")
+                notices.append(f"Line {number:,} of {file} is not a whole row, and is left out: {line[:40]!r}.")
 
     if not rows:
         return Piece({}, np.empty(0, np.int64))
@@ -163,12 +163,12 @@ def _tidied(file: InputFile, text: str, layout: TextLayout, indices: Sequence[in
     except pyarrow.ArrowInvalid as error:
         found = re.search(r"Row #(\d+)(?:.*invalid value ('.{0,40}))?", first_line(error))
         place = f"Line {numbers[int(found[1]) - 1]:,}" if found else f"A line after {first:,}"
-        problem = f"holds {found[2]} in place of a number" if found and found[2] else "is no row of numbers"
+        problem = f"holds {found[2]} in place of a number" if found and found[2] else "is not a row of numbers"
         raise EdgebearError(f"{place} of {file} {problem}. Mend or remove it.") from error
 
 
 def _is_footer(line: str, layout: TextLayout) -> bool:
-    """Or a last row that was cut off."""
+    """A last row that was cut off counts too."""
     found = kinds_of(line, layout.delimiter)
     pairs = zip(found, layout.usual_kinds, strict=False)
     return len(found) < len(layout.usual_kinds.rstrip("t_")) or any(

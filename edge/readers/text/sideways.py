@@ -1,4 +1,4 @@
-"""Text in which a channel is one long row."""
+"""Reads text in which a channel is one long row."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""What the lines above a table say: its headings, a row of units, and statements such as `Sample rate: 25600`."""
+"""Finds what the lines above a table say: its headings, a row of units, and statements such as `Sample rate: 25600`."""
 
 import re
 from collections.abc import Sequence

@@ -124,4 +124,4 @@ def test_damage_that_can_no_longer_be_checked_says_how_to_clear_it(tmp_path):
     replay(tmp_path, signal_of(8, damage=0.2), **MACHINE)
     last = replay(tmp_path, signal_of(100))[-1]
     assert last.status == "warning"
-    assert "`edgebear reset`" in last.reasons[-1]
+    assert "`edgebear relearn`" in last.reasons[-1]

@@ -119,7 +119,7 @@ def test_an_array_with_named_fields_states_its_rate_and_unit(tmp_path):
 
 def test_nothing_is_unpickled(tmp_path):
     np.save(tmp_path / "a.npy", np.array([{"a": 1}] * 100, object), allow_pickle=True)
-    with pytest.raises(EdgebearError, match="no NPY file"):
+    with pytest.raises(EdgebearError, match="not a valid NPY file"):
         readers.read(tmp_path / "a.npy", SignalOptions(rate_hz=RATE_HZ))
 
 

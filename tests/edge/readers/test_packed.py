@@ -85,7 +85,7 @@ def test_a_file_that_states_too_large_a_content_is_refused_unread(tmp_path, monk
 
 def test_a_cut_off_gzip_file_is_not_said_to_be_too_large(tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(TEXT.encode() * 200, 0)[:-99] + b"\x7f" * 4)
-    with pytest.raises(EdgebearError, match="cut off or no gzip file"):
+    with pytest.raises(EdgebearError, match="cut off, or is not a valid gzip file"):
         readers.open_signals(tmp_path / "a.gz")
 
 

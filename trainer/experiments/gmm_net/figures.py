@@ -1,4 +1,4 @@
-"""The GMM-Net study's own figures."""
+"""Draws the GMM-Net study's own figures."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -20,7 +20,7 @@ SPECTROGRAM = Spectrogram()
 
 
 def spectrograms(bearing: Examples) -> Figure:
-    """The snapshot in the middle of each state."""
+    """Draws the snapshot in the middle of each state."""
     figure, grid = panels(1, len(STATE_COLOURS), 3.7, 3.4, sharey=True)
     extent = (0, 1e3 * SPECTROGRAM.window_samples / RATE_HZ, 0, SPECTROGRAM.band * RATE_HZ / 2e3)
     for state, axes in enumerate(grid.flat):
@@ -47,7 +47,7 @@ def labels(bearings: Sequence[Examples]) -> Figure:
 
 
 def life_by_method(trials: Mapping[str, Trial]) -> Figure:
-    """The first seed's test snapshots, with a row for each bearing."""
+    """Draws the first seed's test snapshots, with a row for each bearing."""
     names = np.unique(next(iter(trials.values())).by_seed[0]["places"]["recording"])
     figure, grid = panels(len(names), len(trials), 2.5, 2.5, sharex="row", sharey=True)
     for column, (method, trial) in zip(grid.T, trials.items(), strict=True):
@@ -62,7 +62,7 @@ def life_by_method(trials: Mapping[str, Trial]) -> Figure:
 
 
 def life_by_bearing(trials: Mapping[str, Trial]) -> Figure:
-    """The first seed's answers on each bearing, while it was held out."""
+    """Draws the first seed's answers on each bearing, while it was held out."""
     tested = next(iter(trials.values())).by_seed[0]
     names = np.unique(tested["places"]["recording"])
     figure, grid = _by_bearing(len(names), width_in=3.7)
@@ -74,7 +74,7 @@ def life_by_bearing(trials: Mapping[str, Trial]) -> Figure:
 
 
 def gate_weights(trial: Trial) -> Figure:
-    """A column for each seed, as each settles on its own mixture."""
+    """Draws a column for each seed, as each settles on its own mixture."""
     seeds = trial.by_seed
     names = np.unique(seeds[0]["places"]["recording"])
     figure, grid = panels(len(names), len(seeds), max(3.7, 6 / len(seeds)), 2.5, sharex="row", sharey=True)
@@ -111,7 +111,7 @@ def _by_bearing(count: int, width_in: float) -> tuple[Figure, list[Any]]:
 
 
 def _in_order(tested: Tested, bearing: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The rows of one bearing's test windows, and their snapshots' numbers."""
+    """Returns the rows of one bearing's test windows, and their snapshots' numbers."""
     rows = np.flatnonzero(tested["places"]["recording"] == bearing)
     rows = rows[np.argsort(tested["places"]["start"][rows])]
     return rows, tested["places"]["start"][rows] // SPECTROGRAM.window_samples

@@ -1,4 +1,4 @@
-"""The runs of the GMM-Net study."""
+"""Defines the runs of the GMM-Net study."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The MTL-CNN study's own figures."""
+"""Draws the MTL-CNN study's own figures."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -13,7 +13,7 @@ PERPLEXITY = 30
 
 
 def images(design: Design, examples: Examples) -> Figure:
-    """One window of each health type, with a row for each speed."""
+    """Draws one window of each health type, with a row for each speed."""
     faults, speeds = (head.labels or () for head in design.heads)
     figure, grid = panels(len(speeds), len(faults), 2.4, 2.5)
     for (speed, fault), axes in np.ndenumerate(grid):
@@ -25,7 +25,7 @@ def images(design: Design, examples: Examples) -> Figure:
 
 
 def branches(trial: Trial) -> Figure:
-    """t-SNE of each branch's last hidden layer, on the first run's test windows."""
+    """Draws a t-SNE of each branch's last hidden layer, on the first run's test windows."""
     tested, heads = trial.results[0].tested, trial.design.heads
     figure, grid = panels(1, len(heads), 5.2, 3.8)
     for axes, head in zip(grid.flat, heads, strict=True):

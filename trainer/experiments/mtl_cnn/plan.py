@@ -1,4 +1,4 @@
-"""The runs of the MTL-CNN study."""
+"""Defines the runs of the MTL-CNN study."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -46,7 +46,7 @@ def write(report: Report) -> None:
     _case_study(report, "cwru")
     _noise(report)
     report.text("## UESTC, in place of the authors' own rig (paper: Tables 3 and 4)")
-    report.text("The figures in brackets are from that other rig, so they are no target.")
+    report.text("The figures in brackets are from that other rig, so they are not a target.")
     _case_study(report, "uestc")
     report.text("## Without the leak")
     report.text(

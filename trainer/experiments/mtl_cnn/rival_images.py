@@ -1,4 +1,4 @@
-"""The images that the MTL-CNN paper compares MDFVI with. It gives none of their settings, so these are ours."""
+"""Defines the images that the MTL-CNN paper compares MDFVI with. It gives none of their settings, so these are ours."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -42,7 +42,7 @@ class RivalImage:
 
 @dataclass(frozen=True)
 class GreyImage(RivalImage):
-    """GI: the signal itself, folded."""
+    """GI is the signal itself, folded."""
 
     def planes(self, centred_g: Floats) -> Floats:
         return centred_g
@@ -50,7 +50,7 @@ class GreyImage(RivalImage):
 
 @dataclass(frozen=True)
 class WaveletCoefficients(RivalImage):
-    """WC: the magnitudes of a wavelet packet's coefficients, with a row for each of 128 bands."""
+    """WC is the magnitudes of a wavelet packet's coefficients, with a row for each of 128 bands."""
 
     wavelet: str = "db4"
 
@@ -63,7 +63,7 @@ class WaveletCoefficients(RivalImage):
 
 @dataclass(frozen=True)
 class TimeFrequencyImages(RivalImage):
-    """TFI: a log spectrogram for each length of frame, with a row for each of 128 bands."""
+    """TFI is a log spectrogram for each length of frame, with a row for each of 128 bands."""
 
     frame_samples: tuple[int, ...] = (128, 256, 512)
 
@@ -85,7 +85,7 @@ class TimeFrequencyImages(RivalImage):
 
 @dataclass(frozen=True)
 class VariationalModes(RivalImage):
-    """VMD: the signal's modes from the lowest up, each folded."""
+    """VMD is the signal's modes from the lowest up, each folded."""
 
     modes: int = 3
     bandwidth_penalty: float = 2000
