@@ -130,7 +130,7 @@ def test_a_lone_run_is_split_into_blocks_and_a_sound_one_is_refused(tmp_path):
     assert not set(split.test.starts) & {*split.training.starts, *split.validation.starts}
     assert set(split.training.targets["state"]) == {0, 1, 2}
     run_to_failure(tmp_path / "sound", 0, fails=False)
-    with pytest.raises(EdgebearError, match="no run to failure"):
+    with pytest.raises(EdgebearError, match="not a run to failure"):
         job(tmp_path / "sound", "gmm-net-lite", rate_hz=20_000)
 
 

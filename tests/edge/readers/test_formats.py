@@ -144,7 +144,7 @@ def test_volts_need_a_sensitivity_and_a_stated_unit_is_never_overridden(tmp_path
     for options in (SignalOptions(unit="m/s2"), SignalOptions(sensitivity=0.1)):
         with pytest.raises(EdgebearError, match="DE in g"):
             readers.read(tmp_path / "g.tdms", options)
-    with pytest.raises(EdgebearError, match="no acceleration"):
+    with pytest.raises(EdgebearError, match="not an acceleration"):
         readers.read(tmp_path / "g.tdms", SignalOptions(channels=("housing",)))
 
 
@@ -168,7 +168,7 @@ def test_bare_samples_are_read_with_a_format(tmp_path):
     counts.tofile(tmp_path / "a.dat")
     options = SignalOptions(RATE_HZ, sensitivity=2049, sample_format="s16be", interleaved_channels=3)
     np.testing.assert_allclose(readers.read(tmp_path / "a.dat", options).samples, counts.T / 2049, rtol=1e-6)
-    with pytest.raises(EdgebearError, match="no whole number of samples"):
+    with pytest.raises(EdgebearError, match="not a whole number of samples"):
         readers.read(tmp_path / "a.dat", SignalOptions(RATE_HZ, sample_format="s16be", interleaved_channels=7))
 
 
