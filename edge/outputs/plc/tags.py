@@ -8,7 +8,6 @@ from edgebear.verdict import rank
 
 # A register that was never written holds 0, which must not read as `ok`.
 STATUSES = ("no_data", "ok", "learning", "stopped", "sensor_fault", "warning", "danger")
-ALARM_LEVELS = ("none", "warning", "danger")
 FINDING_KINDS = ("none", *FINDINGS)
 OTHER_FINDING = 99
 MEASUREMENTS = ("RmsG", "PeakG", "CrestFactor", "Kurtosis", "VelocityMmS", "SpeedRpm", "LifeLeftHours")

@@ -58,7 +58,7 @@ def test_an_unreadable_node_is_named(cli, monkeypatch):
     assert "may not read" in cli("run", "--device", device).complaint
 
 
-@pytest.mark.parametrize(("name", "cause"), [("pcmC31D7c", "cannot read hw:31,7"), ("controlC1", "no audio input")])
+@pytest.mark.parametrize(("name", "cause"), [("pcmC31D7c", "cannot read hw:31,7"), ("controlC1", "not an audio input")])
 def test_a_sound_node_is_opened_as_its_own_card(cli, need, name, cause):
     need(importlib.util.find_spec("alsaaudio"), "the alsa extra")
     assert cause in cli("run", "--device", claim_for("sound", name)).complaint
