@@ -1,5 +1,6 @@
-"""Long runs of `edgebear run`: `python -m edgebear.bench.soak streams 32 600`, or `... week 25600`."""
+"""Long runs of `edgebear run`: `python -m edgebear.bench.soak streams 400 600`, or `... week`."""
 
+import itertools
 import json
 import os
 import socket
@@ -9,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from itertools import cycle, islice
 from pathlib import Path
 from sys import executable
@@ -20,10 +22,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from edgebear.config.plant import Plant, Sensor
 from edgebear.config.plant_file import to_toml
-from edgebear.sources.simulation import Machine, Simulation
+from edgebear.sources.simulation import Duty, Machine, Simulation
 
 RATE_HZ, WRITES_PER_S, LOOP_S = 25_600, 10, 16
-DAY_S = 86_400
+DAY_S, SPELL_S, RAMP_S, DAMAGED_S = 86_400, 600, 10, 300
+SOUND_SPELLS = 18  # before the first damage, so that the baseline is of a healthy machine
+SHAFTS_HZ = range(15, 31)  # whole turns in a second, so that a loop has no seam
+RPM = 60 * SHAFTS_HZ[-1]
 
 app = typer.Typer(add_completion=False)
 
@@ -36,9 +41,11 @@ def streams(count: int, seconds: int) -> None:
         probe.close()
         for path in paths:
             os.mkfifo(path)
-        sensors = [Sensor(str(path), rate=RATE_HZ, rpm=Machine.rpm, bearing="6205", learn="1m") for path in paths]
+        sensors = [Sensor(str(path), rate=RATE_HZ, rpm=RPM, bearing="6205", learn="1m") for path in paths]
         with _running(Plant(sensors, http=port), Path(scratch)) as process:
-            url, pipes = f"http://127.0.0.1:{port}", [os.open(path, os.O_WRONLY) for path in paths]
+            url = f"http://127.0.0.1:{port}"
+            starting_s = _wait_until_served(url, process)
+            pipes = [os.open(path, os.O_WRONLY) for path in paths]
             polls_ms, is_over = list[float](), threading.Event()
             threading.Thread(target=_poll, args=(url, polls_ms, is_over), daemon=True).start()
             start_cpu_s, refused = _cpu_s(process.pid), _feed(pipes, seconds)
@@ -53,6 +60,7 @@ def streams(count: int, seconds: int) -> None:
             process.terminate()
             process.wait()
     figures = {
+        "seconds to start": round(starting_s, 1),
         "samples refused by a full pipe": refused,
         "samples dropped": sum(sample.value for sample in families["edgebear_dropped_samples"].samples),
         "seconds behind at the end": seconds - min(verdict["offset_s"] for verdict in verdicts),
@@ -67,18 +75,17 @@ def streams(count: int, seconds: int) -> None:
 
 
 @app.command()
-def week(rate_hz: int, days: int = 7, state_limit: str = "8MB") -> None:
-    """Replays a machine that is damaged for five minutes of each hour, and shows memory and the state's size."""
-    sound, damaged = (_loop(rate_hz, damage, 1) for damage in (0, 0.2))
-    hour = [*islice(cycle(sound), 3300), *islice(cycle(damaged), 300)]
-    sensor = Sensor("-", rate=rate_hz, rpm=Machine.rpm, bearing="6205", learn="30m")
+def week(rate_hz: int = RATE_HZ, days: int = 7, state_limit: str = "8MB") -> None:
+    """Replays a machine that changes its speed every ten minutes, and is damaged for five minutes of each hour."""
+    speeds = f"{60 * SHAFTS_HZ[0]}-{60 * SHAFTS_HZ[-1]}"
+    sensor, seconds = Sensor("-", rate=rate_hz, rpm=speeds, bearing="6205", learn="2h"), _changing_duty(rate_hz)
     with (
         tempfile.TemporaryDirectory() as scratch,
         _running(Plant([sensor], state_limit=state_limit), Path(scratch)) as process,
     ):
         assert process.stdin
         for day in range(1, days + 1):
-            process.stdin.writelines(islice(cycle(hour), DAY_S))
+            process.stdin.writelines(islice(seconds, DAY_S))
             state_mb = sum(path.stat().st_size for path in Path(scratch, "state").rglob("[!.]*")) / 1e6
             print(f"Day {day}: RSS {_rss_mb(process.pid)} MB, state {state_mb:.1f} MB", flush=True)
 
@@ -94,9 +101,23 @@ def _running(plant: Plant, folder: Path) -> Iterator["subprocess.Popen[bytes]"]:
             process.terminate()
 
 
-def _loop(rate_hz: int, damage: float, pieces_per_s: int) -> list[bytes]:
-    samples_g = Simulation(Machine(), rate_hz, seed=0).advance(LOOP_S * rate_hz, damage)
+@cache
+def _loop(rate_hz: int, damage: float, pieces_per_s: int, shaft_hz: int = SHAFTS_HZ[-1]) -> list[bytes]:
+    simulation = Simulation(Machine(rpm=RPM), rate_hz, seed=0)
+    samples_g = simulation.advance(LOOP_S * rate_hz, damage, Duty(60 * shaft_hz / RPM))
     return [piece.tobytes() for piece in np.split(samples_g, LOOP_S * pieces_per_s)]
+
+
+def _changing_duty(rate_hz: int) -> Iterator[bytes]:
+    """Yields seconds without end. The machine ramps to a random speed, and holds it for the rest of the spell."""
+    random, ramping = np.random.default_rng(0), Simulation(Machine(rpm=RPM), rate_hz, seed=1)
+    for spell in itertools.count():
+        shaft_hz = int(random.choice(SHAFTS_HZ))
+        ramp_g = ramping.advance(RAMP_S * rate_hz, 0, Duty(60 * shaft_hz / RPM))
+        yield from (second_g.tobytes() for second_g in np.split(ramp_g, RAMP_S))
+        damaged_s = DAMAGED_S if spell >= SOUND_SPELLS and spell % (3600 // SPELL_S) == 0 else 0
+        yield from islice(cycle(_loop(rate_hz, 0.2, 1, shaft_hz)), damaged_s)
+        yield from islice(cycle(_loop(rate_hz, 0, 1, shaft_hz)), SPELL_S - RAMP_S - damaged_s)
 
 
 def _feed(pipes: list[int], seconds: int) -> int:
@@ -113,11 +134,21 @@ def _feed(pipes: list[int], seconds: int) -> int:
     return refused_bytes // 4
 
 
+def _wait_until_served(url: str, process: "subprocess.Popen[bytes]") -> float:
+    start_s = time.monotonic()
+    while process.poll() is None:
+        with suppress(requests.ConnectionError):
+            requests.get(f"{url}/healthz")
+            return time.monotonic() - start_s
+        time.sleep(0.1)
+    raise typer.Exit(1)  # it has said why
+
+
 def _poll(url: str, polls_ms: list[float], is_over: threading.Event) -> None:
     for path in cycle(("v1/verdicts", "metrics", "healthz", "v1/history", "v1/charts?sensor=s0&channel=1")):
         if is_over.wait(0.2):
             return
-        with suppress(requests.ConnectionError):  # while it starts
+        with suppress(requests.ConnectionError):  # while it stops
             polls_ms.append(requests.get(f"{url}/{path}").elapsed.total_seconds() * 1000)
 
 
