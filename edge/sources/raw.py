@@ -5,6 +5,7 @@ import fcntl
 import os
 import select
 import sys
+import threading
 import time
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ from edgebear.sources.base import LiveSource
 POLL_MS = 200  # a device that was removed may never wake a poll
 GATHER_S, GATHERED_BYTES = 0.02, 32_768
 PIPE_BYTES = 1 << 20
+USUAL_THREADS, PAUSE_PER_THREAD_S, LONGEST_PAUSE_S = 16, 0.002, 0.7
 
 
 def chunks(descriptor: int, most_bytes: int) -> Iterator[bytes]:
@@ -76,8 +78,23 @@ class PipeSource(LiveSource):
         try:
             with contextlib.suppress(OSError):  # it may be a file, or the user's allowance may be spent
                 fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-            yield from map(self._frames.take, chunks(descriptor, self._frames.second_bytes))
+            second_bytes, room_s = self._frames.second_bytes, 0.0
+            with contextlib.suppress(OSError):
+                room_s = fcntl.fcntl(descriptor, fcntl.F_GETPIPE_SZ) / second_bytes
+            for content in chunks(descriptor, second_bytes):
+                yield self._frames.take(content)
+                if len(content) < second_bytes and (pause_s := _pause_s(room_s)):
+                    time.sleep(pause_s)
         finally:
             os.close(descriptor)
         if self._frames.spare:
             raise EdgebearError(f"{self.name} is cut off within a sample. Check --format and --interleaved.")
+
+
+def _pause_s(room_s: float) -> float:
+    """Returns how long to leave a pipe alone, which has room for this much signal.
+
+    Each stream has a thread, and each read takes Python's lock from the loop. So the more streams there are, the
+    less often each is read.
+    """
+    return min(PAUSE_PER_THREAD_S * max(threading.active_count() - USUAL_THREADS, 0), LONGEST_PAUSE_S, room_s / 3)

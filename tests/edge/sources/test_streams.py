@@ -1,11 +1,14 @@
-"""ALSA's formats, a serial port's alignment, and the count of lost samples."""
+"""ALSA's formats, a serial port's alignment, a crowd of pipes, and the count of lost samples."""
+
+import os
 
 import numpy as np
 import pytest
 from live import DAMAGED, SOUND
 
-from edgebear.config.signal import RAW_FORMATS
+from edgebear.config.signal import RAW_FORMATS, SignalOptions
 from edgebear.recording import Block, Recording
+from edgebear.sources import raw
 from edgebear.sources.alsa import FORMATS, counts_24
 from edgebear.sources.gaps import LossCounter
 from edgebear.sources.serial_port import misalignment
@@ -45,6 +48,24 @@ def test_a_serial_stream_that_starts_within_a_sample_is_put_in_step(signal, name
 )
 def test_padded_coarse_flat_and_loud_streams_are_left_in_step(name, values):
     assert misalignment(values.astype(RAW_FORMATS[name]).tobytes(), RAW_FORMATS[name]) == 0
+
+
+@pytest.mark.parametrize(("threads", "rate_hz", "pause_s"), [(8, 25_600, 0), (116, 25_600, 0.2), (400, 51_200, 0.1067)])
+def test_a_pipe_among_many_is_read_less_often_but_long_before_it_fills(
+    tmp_path, monkeypatch, threads, rate_hz, pause_s
+):
+    os.mkfifo(path := tmp_path / "sensor")
+    sleeps_s = []
+    monkeypatch.setattr(raw, "PIPE_BYTES", 65_536)
+    monkeypatch.setattr(raw.threading, "active_count", lambda: threads)
+    monkeypatch.setattr(raw.time, "sleep", sleeps_s.append)
+    with open(path, "r+b", buffering=0) as pipe:
+        blocks = raw.PipeSource(str(path), SignalOptions(rate_hz)).blocks()
+        for samples in np.arange(20_000, dtype="<f4").reshape(2, -1):
+            pipe.write(samples.tobytes())
+            np.testing.assert_array_equal(next(blocks).signal.samples[0], samples)
+        blocks.close()
+    assert sum(sleeps_s) == pytest.approx(pause_s, abs=0.001)
 
 
 def counted(arrivals_s, lost_at=None):
