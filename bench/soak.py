@@ -52,6 +52,7 @@ def streams(count: int, seconds: int) -> None:
             cores, rss_mb = (_cpu_s(process.pid) - start_cpu_s) / seconds, _rss_mb(process.pid)
             families = {each.name: each for each in text_string_to_metric_families(requests.get(f"{url}/metrics").text)}
             verdicts = requests.get(f"{url}/v1/verdicts").json()
+            offsets_s = [verdict["offset_s"] for verdict in verdicts]
             is_over.set()
             stalled_s = time.monotonic()
             while requests.get(f"{url}/healthz").ok:
@@ -63,7 +64,7 @@ def streams(count: int, seconds: int) -> None:
         "seconds to start": round(starting_s, 1),
         "samples refused by a full pipe": refused,
         "samples dropped": sum(sample.value for sample in families["edgebear_dropped_samples"].samples),
-        "seconds behind at the end": seconds - min(verdict["offset_s"] for verdict in verdicts),
+        "seconds behind at the end": seconds - min(offsets_s + [0] * (len(offsets_s) < count)),
         "statuses": sorted({verdict["status"] for verdict in verdicts}),
         "cores": round(cores, 2),
         "RSS, MB": rss_mb,
