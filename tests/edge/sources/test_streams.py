@@ -59,7 +59,7 @@ def test_a_pipe_among_many_is_read_less_often_but_long_before_it_fills(
     monkeypatch.setattr(raw, "PIPE_BYTES", 65_536)
     monkeypatch.setattr(raw.threading, "active_count", lambda: threads)
     monkeypatch.setattr(raw.time, "sleep", sleeps_s.append)
-    with open(path, "r+b", buffering=0) as pipe:
+    with path.open("r+b", buffering=0) as pipe:
         blocks = raw.PipeSource(str(path), SignalOptions(rate_hz)).blocks()
         for samples in np.arange(20_000, dtype="<f4").reshape(2, -1):
             pipe.write(samples.tobytes())
