@@ -1,9 +1,10 @@
 """What every feature function offers, and the description of its CUDA twin."""
 
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import ClassVar, Protocol
+from typing import ClassVar, Protocol, TypeAlias
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from edgebear.arrays import Floats
 
 SAMPLES_PER_THREAD = 16  # fft.cu holds eight complex values in each thread's registers
 COMPILE_OPTIONS = ("--std=c++17",)
+
+Writer: TypeAlias = Callable[[Floats], None]
+"""Writes the features of a fixed number of windows into one array. Only one thread may call it at a time."""
 
 
 @dataclass(frozen=True)
@@ -68,3 +72,26 @@ class Features(Extractor, Protocol):
 
     def within(self, samples: int) -> "Features":
         """The same, on the longest window of at most so many samples that it can take. ValueError if there is none."""
+
+
+class Buffered(ABC):
+    """A feature function so light that making its arrays and views would take much of its time."""
+
+    @property
+    @abstractmethod
+    def shape(self) -> tuple[int, ...]: ...
+
+    @abstractmethod
+    def writer(self, out: Floats) -> Writer:
+        """Makes every array that the function needs, once, for as many windows as `out` has rows."""
+
+    def __call__(self, windows_g: Floats) -> Floats:
+        out = np.empty((len(windows_g), *self.shape), np.float32)
+        self.writer(out)(np.asarray(windows_g, np.float32))
+        return out
+
+
+def writer_of(features: Extractor, out: Floats) -> Writer:
+    if isinstance(features, Buffered):
+        return features.writer(out)
+    return lambda windows_g: np.copyto(out, features(windows_g))

@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-import scipy.fft
 
 from edgebear.arrays import Floats
-from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Kernel
+from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Buffered, Kernel, Writer
+from edgebear.dsp.features.transforms import ifft_into, rfft_into
 
 FLOOR = 0.25  # of a typical bin: what lies below it is noise on any real machine
 LEAST_REFERENCE = 1e-9  # keeps silence finite
@@ -16,7 +16,7 @@ LENGTHS = (1024, 2048, 4096, 8192, 16384)
 
 
 @dataclass(frozen=True)
-class Spectra:
+class Spectra(Buffered):
     """Bins 1 to `bins` of the spectrum, then bins 1 to `envelope_bins` of the envelope spectrum.
 
     The envelope is that of the highest `window_samples / 8` of those bins, where impacts ring and shaft
@@ -47,22 +47,32 @@ class Spectra:
     def band(self) -> float:
         return 2 * self.bins / self.window_samples
 
-    @cached_property
-    def _reference_weights(self) -> Floats:
-        """Take the envelope to the size of a typical bin."""
-        return np.full((self.ringing_bins, 1), self.ringing_bins**-0.5, np.float32)
+    def writer(self, out: Floats) -> Writer:
+        count, bins, ringing_bins = len(out), self.bins, self.ringing_bins
+        spectrum = np.empty((count, self.window_samples // 2 + 1), np.complex64)
+        analytic = np.empty((count, ringing_bins), np.complex64)
+        envelope_spectrum = np.empty((count, ringing_bins // 2 + 1), np.complex64)
+        wanted, envelope_wanted = spectrum[:, 1 : bins + 1], envelope_spectrum[:, 1 : self.envelope_bins + 1]
+        ringing, levels, envelope_levels = wanted[:, -ringing_bins:], out[:, :bins], out[:, bins:]
+        # One product takes the envelope to the size of a typical bin, and adds the least reference from a last column.
+        padded = np.full((count, ringing_bins + 1), LEAST_REFERENCE * ringing_bins**0.5, np.float32)
+        envelope, weights = padded[:, :-1], np.full((ringing_bins + 1, 1), ringing_bins**-0.5, np.float32)
+        references, floor = np.empty((count, 1), np.float32), np.array(FLOOR, np.float32)
+        divisor = references.squeeze() if count == 1 else references  # NumPy is quickest with a scalar
 
-    def __call__(self, windows_g: Floats) -> Floats:
-        spectrum = scipy.fft.rfft(windows_g)[:, 1 : self.bins + 1]
-        # The inverse FFT of a band alone is its analytic signal, shifted down and decimated.
-        envelope = np.abs(scipy.fft.ifft(spectrum[:, -self.ringing_bins :]))
-        envelope_spectrum = scipy.fft.rfft(envelope)[:, 1 : self.envelope_bins + 1]
+        def write(windows_g: Floats) -> None:
+            rfft_into(windows_g, spectrum)
+            ifft_into(ringing, analytic)  # a band alone gives its analytic signal, shifted down and decimated
+            np.abs(analytic, envelope)
+            rfft_into(envelope, envelope_spectrum)
+            np.abs(wanted, levels)
+            np.abs(envelope_wanted, envelope_levels)
+            padded.dot(weights, references)
+            np.divide(out, divisor, out)
+            np.add(out, floor, out)
+            np.log(out, out)
 
-        # For one window, each NumPy call costs more than its arithmetic, so there are as few as can be.
-        levels: Floats = np.abs(np.concatenate((spectrum, envelope_spectrum), axis=1))
-        levels /= envelope.dot(self._reference_weights) + LEAST_REFERENCE
-        levels += FLOOR
-        return np.log(levels, out=levels)
+        return write
 
     @property
     def kernel(self) -> Kernel:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
-import scipy.fft
 
 from edgebear.arrays import Floats
-from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Kernel
+from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Buffered, Kernel, Writer
+from edgebear.dsp.features.transforms import rfft_into
 
 FRAME_SAMPLES = 256
 # The jet palette: red, green and blue are each a tent of this height, cut to 0..1.
@@ -18,7 +18,7 @@ PALETTE_HEIGHT, PALETTE_SLOPE = 1.5, 4.0
 
 
 @dataclass(frozen=True)
-class Spectrogram:
+class Spectrogram(Buffered):
     """Shaped (planes, frames, bins), from 0 at `floor_db` to 1 at `ceiling_db`, where a palette ends.
 
     White noise of 1 g RMS reads 0 dB. The range is fixed, as scaling each image by itself would throw
@@ -64,19 +64,31 @@ class Spectrogram:
     def _mean_weights(self) -> Floats:
         return np.full((self.window_samples, 1), 1 / self.window_samples, np.float32)
 
-    def __call__(self, windows_g: Floats) -> Floats:
-        # For one window, each NumPy call costs more than its arithmetic, so there are as few as can be.
-        centred = windows_g - windows_g.dot(self._mean_weights)
-        shape = (len(centred), 1, self.frames, FRAME_SAMPLES)
+    def writer(self, out: Floats) -> Writer:
+        count = len(out)
+        means, centred = np.empty((count, 1), np.float32), np.empty((count, self.window_samples), np.float32)
+        shape = (count, 1, self.frames, FRAME_SAMPLES)
         strides = (centred.strides[0], 0, self.hop * centred.itemsize, centred.itemsize)
-        frames = np.ndarray(shape, np.float32, centred, strides=strides)
-        level: Floats = np.abs(scipy.fft.rfft(frames * self.taper)[..., : self.bins])
-        np.log(np.maximum(level, 1.0, out=level), out=level)
-        level *= self.level_per_neper
-        if not self.colour:
-            return level
-        tents = PALETTE_HEIGHT - PALETTE_SLOPE * np.abs(np.minimum(level, 1.0) - PALETTE_PEAKS)
-        return tents.clip(0.0, 1.0).astype(np.float32, copy=False)
+        frames, tapered = np.ndarray(shape, np.float32, centred, strides=strides), np.empty(shape, np.float32)
+        spectra = np.empty((*shape[:-1], FRAME_SAMPLES // 2 + 1), np.complex64)
+        wanted = spectra[..., : self.bins]
+        level = np.empty(wanted.shape, np.float32) if self.colour else out
+        # NumPy is quickest when nothing is strided or broadcast, so even the constants have the full shape.
+        tapers, ones = np.tile(self.taper, (*shape[:-1], 1)), np.ones_like(level)
+        level_per_neper = np.array(self.level_per_neper, np.float32)
+
+        def write(windows_g: Floats) -> None:
+            np.subtract(windows_g, windows_g.dot(self._mean_weights, means), centred)
+            np.copyto(tapered, frames)
+            rfft_into(np.multiply(tapered, tapers, tapered), spectra)
+            np.abs(wanted, level)
+            np.log(np.maximum(level, ones, out=level), level)
+            np.multiply(level, level_per_neper, level)
+            if self.colour:
+                tents = PALETTE_HEIGHT - PALETTE_SLOPE * np.abs(np.minimum(level, ones) - PALETTE_PEAKS)
+                tents.clip(0.0, 1.0, out)
+
+        return write
 
     @property
     def kernel(self) -> Kernel:

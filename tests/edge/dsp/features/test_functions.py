@@ -4,6 +4,7 @@ import scipy.signal
 from references import OTHER_FEATURES, SHIPPED_FEATURES, assert_matches_scipy, hard_signals
 
 from edgebear.dsp.features import Mdfvi, Spectra, Spectrogram
+from edgebear.dsp.features.base import writer_of
 from edgebear.dsp.features.fourier import means_magnitudes_hilberts
 
 
@@ -65,3 +66,20 @@ def test_a_pure_tone_has_a_dark_envelope_plane():
 def test_settings_that_a_kernel_cannot_run_are_refused(kind, settings):
     with pytest.raises(ValueError, match=r"\d"):
         kind(**settings)
+
+
+@pytest.mark.parametrize("features", SHIPPED_FEATURES, ids=repr)
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_writer_keeps_nothing_of_earlier_windows(features, count):
+    out = np.empty((count, *features.shape), np.float32)
+    write = writer_of(features, out)
+    for windows in (48 * noise(features, 0, count), 0 * noise(features, 0, count), noise(features, 1, count)):
+        write(windows)
+        np.testing.assert_allclose(out, features(windows), atol=1e-5)
+
+
+@pytest.mark.parametrize("features", [Spectra(), Spectrogram()], ids=repr)
+def test_a_scipy_that_has_moved_its_core_gives_the_same(features, monkeypatch):
+    monkeypatch.setattr("edgebear.dsp.features.transforms.core", None)
+    windows = hard_signals(features.window_samples)
+    assert_matches_scipy(features, windows, features(windows))
