@@ -131,7 +131,15 @@ def to_int8(fp32: bytes, peaks: Mapping[str, float], layers: Collection[str]) ->
         scale, zero = result.constant(peaks[name] / INT8_STEPS or 1.0), result.constant(np.int8(0))
         return result.add("DequantizeLinear", result.add("QuantizeLinear", name, scale, zero), scale, zero)
 
+    # An average cannot be taken after rounding, as a maximum can. Only with its input in INT8 too can the
+    # convolution before it give integers.
+    convolved = {node.input[0] for node in model.graph.node if node.op_type == "Conv" and layer_name(node) in layers}
+    from_layers: set[str] = set()
     for node in model.graph.node:
+        if layer_name(node) in layers or (node.op_type == "Relu" and node.input[0] in from_layers):
+            from_layers.add(node.output[0])
+        if node.op_type == "AveragePool" and node.input[0] in from_layers and node.output[0] in convolved:
+            node.input[0] = quantised(node.input[0])
         if layer_name(node) in layers:
             weights, axis = numpy_helper.to_array(constants[node.input[1]]), output_axis(node)
             largest = np.abs(weights).max(axis=tuple(set(range(weights.ndim)) - {axis}), keepdims=True)

@@ -55,6 +55,17 @@ def test_threads_share_a_model():
         np.testing.assert_equal(list(pool.map(model.predict, batch)), [model.predict(each) for each in batch])
 
 
+def test_threads_share_a_model_in_batches_of_any_size_and_keep_their_answers():
+    model = edgebear.load("gmm-net-lite")
+    batches = [(1 + index) * windows(model, 1 + index % 7) for index in range(70)]
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(model.predict, batches))
+    for batch, answer in zip(batches, answers, strict=True):
+        np.testing.assert_allclose(
+            answer["state"], model.runner.infer(model.bundle.features(batch))["state"], atol=1e-5
+        )
+
+
 @pytest.mark.parametrize("shape", [(), (2559,), (2560, 1), (1, 1, 2560)])
 def test_a_wrong_shape_is_refused(shape):
     with pytest.raises(EdgebearError, match="2,560 samples at 25,600 Hz"):
