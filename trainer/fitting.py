@@ -1,5 +1,6 @@
 """Defines the one training loop."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from edgebear.trainer.examples import Examples
 from edgebear.trainer.networks.base import Network, activate, best_layout, move
 
 INFERENCE_BATCH = 64
+NORMS = (torch.nn.BatchNorm1d, torch.nn.BatchNorm2d)
 
 
 @dataclass(frozen=True)
@@ -53,11 +55,18 @@ def fit(
     shuffler = torch.Generator().manual_seed(seed)
     steps = math.ceil(len(training) / recipe.batch_windows)
     optimizer, schedule = _optimizer(network, recipe, steps)
+    momenta = {each: each.momentum for each in network.modules() if isinstance(each, NORMS) and each.momentum}
+    taken = itertools.count(1)
 
     for number in range(1, recipe.epochs + 1):
         network.train()
         started_s, totals = time.perf_counter(), torch.zeros(len(heads), device=device)
         for batch in torch.randperm(len(training), generator=shuffler).tensor_split(steps):
+            # A batch norm's statistics start at a variance of 1, which would outweigh a small true one for a hundred
+            # steps. So they are a plain mean of the batches, until there are enough for a moving one.
+            share = 1 / next(taken)
+            for norm, momentum in momenta.items():
+                norm.momentum = max(momentum, share)
             logits = network(_to_device(draw(batch.tolist()), device))
             losses = _losses(heads, logits, [target[batch] for target in targets])
             loss = losses @ weights
