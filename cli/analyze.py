@@ -11,6 +11,7 @@ from edgebear.cli import options
 from edgebear.cli.settings import takes_plant
 from edgebear.config.plant import Plant
 from edgebear.errors import EdgebearError
+from edgebear.system.allocation import lasting_imports
 
 log = logging.getLogger(__name__)
 
@@ -25,8 +26,9 @@ def analyze(
     json: options.Json = False,
 ) -> None:
     """Print each channel's verdict on a recording, and write a report that needs only a browser."""
-    from edgebear.outputs.report import analysis, page, wording
-    from edgebear.system.files import write_atomically
+    with lasting_imports():
+        from edgebear.outputs.report import analysis, page, wording
+        from edgebear.system.files import write_atomically
 
     if out and (out.suffix.lower() not in (".html", ".htm") or out.is_dir()):
         raise EdgebearError(f"--out is {out}. Name an .html file.")

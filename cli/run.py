@@ -14,6 +14,7 @@ from edgebear.cli import options, stopping
 from edgebear.cli.settings import takes_plant
 from edgebear.config.plant import Plant
 from edgebear.config.secrets import notify_urls
+from edgebear.system.allocation import lasting_imports
 
 
 @takes_plant()
@@ -32,9 +33,10 @@ def run(
     reloads: queue.SimpleQueue[None] = queue.SimpleQueue()
     signal.signal(signal.SIGHUP, lambda *_: reloads.put(None))
     with stopping.on_sigterm():
-        from edgebear.outputs.dispatch import dispatched
-        from edgebear.runtime.reloading import Reloader
-        from edgebear.runtime.starting import open_plant
+        with lasting_imports():
+            from edgebear.outputs.dispatch import dispatched
+            from edgebear.runtime.reloading import Reloader
+            from edgebear.runtime.starting import open_plant
 
         form = "json" if json else "live" if sys.stdout.isatty() and not changes else "text"
         # Only this command takes URLs from the environment, so that analysing an old file calls nobody out.
