@@ -47,7 +47,9 @@ class Monitor:
         plant = from_keywords(options, OPTIONS, device="monitor", rate=rate, models=named)
         (setup,) = check(plant)
         self._signal, self._rate_hz = setup.signal, setup.signal.rate_of("the signal", None)
-        models = [*load_models(plant, [setup])[0], *(each for each in given or () if isinstance(each, Model))]
+        models = [each for each in given or () if isinstance(each, Model)]
+        if named or not any(each.bundle.manifest.gives_diagnosis for each in models):
+            models = [*load_models(plant, [setup])[0], *models]
         state_name = setup.sensor.name or RECORDINGS
         profile = SensorProfile(setup.name, state_name, setup.machine, models, given is not None, setup.signal.scale)
         self._pipeline = Pipeline(Database(Path(plant.state) if plant.state else None, state_limit_bytes(plant)))

@@ -60,6 +60,10 @@ class PlantView:
         return list(dict.fromkeys(model for sensor in self._loop.sensors for model in sensor.profile.models))
 
     @property
+    def diagnosing_models(self) -> list[Model]:
+        return list(dict.fromkeys(sensor.profile.diagnosing_model for sensor in self._loop.sensors))
+
+    @property
     def backend_failures(self) -> Mapping[str, BackendFailure]:
         return self._loop.pipeline.failures
 

@@ -69,6 +69,7 @@ def _judge(content: bytes, view: PlantView) -> Verdict:
         models = [served[name] for name in dict.fromkeys(served if signal.models is None else signal.models)]
         require_window("The signal", models, duration_s)
         options = {"unit": signal.unit, "rpm": signal.rpm, "bearing": signal.bearing}
+        models += view.diagnosing_models[:1]  # or each request would load one anew
         monitor = Monitor(signal.rate_hz, name="request", models=models, **options)
     except EdgebearError as error:
         raise HTTPException(422, str(error)) from error

@@ -84,3 +84,10 @@ def test_a_gap_spoils_one_frame_and_no_frame_spans_it():
     blocks = [Block(signal, 0), Block(signal, 99, lost_samples=84), Block(signal, 114)]
     frames = [(each.offset_s, each.samples[0, 0], each.flaw) for block in blocks for each in framer.add(block)]
     assert frames == [(1, 0, None), (10.9, 0, "samples were lost"), (11.9, 10, None), (12.9, 5, None)]
+
+
+def test_a_loaded_model_that_diagnoses_is_not_loaded_again(monkeypatch):
+    models = [edgebear.load("bearing-net")]
+    monkeypatch.setattr(edgebear.runtime.setup, "load_all", None)
+    with Monitor(RATE_HZ, rpm=1797, bearing="6205", models=models) as monitor:
+        assert monitor.push(signal_of(4, damage=0.3))[-1].fault.location == "outer_race"
