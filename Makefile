@@ -3,7 +3,7 @@ PYTHON ?= python3
 PACE ?= 2
 INSTALL = -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint bench clean
+.PHONY: demo test lint docs bench clean
 
 # The demo runs on the CPU even where there is a GPU, whose packages would be a download of gigabytes.
 demo: .venv/.base
@@ -21,6 +21,9 @@ lint: .venv/.dev
 	rm -rf build
 	.venv/bin/python $(INSTALL) --no-deps --target build/typed .
 	cd build/typed && ../../.venv/bin/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache edgebear
+
+docs: .venv/.dev
+	.venv/bin/python tests/support/reference.py
 
 bench: .venv/.dev
 	.venv/bin/edgebear bench

@@ -7,17 +7,21 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pytest
+import reference
 import typer
 from helpers import RATE_HZ, vibration, write_wav
 from live import Running, free_port
 
 from edgebear.cli.main import app
 from edgebear.config import plant_file
+from edgebear.outputs import advice
 from edgebear.readers import labels
 from edgebear.runtime.setup import check
+from edgebear.verdict import Status
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -108,6 +112,20 @@ def test_the_example_verdict_has_the_real_keys(cli):
     real = cli("run", "--device", "sim", "--json").verdicts[-1]
     assert shown.keys() == real.keys()
     assert shown["levels"].keys() == real["levels"].keys()
+
+
+def test_the_reference_pages_match_the_code():
+    for path, text in reference.pages().items():
+        assert path.read_text(encoding="utf-8") == text, f"docs/{path.name} is out of date. Run `make docs`."
+
+
+def test_the_guide_gives_the_programs_own_advice():
+    guide = (ROOT / "docs/statuses.md").read_text()
+    actions = dict(re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", guide, re.MULTILINE))
+    given = {kind: action for kind, (_, action) in advice.FINDINGS.items()}
+    given |= advice.ALARM_ACTIONS | {"sensor_fault": advice.SENSOR_ACTION}
+    assert given.items() <= actions.items()
+    assert set(get_args(Status)) <= actions.keys()
 
 
 @pages_with(bool)
