@@ -36,7 +36,7 @@ class ModbusServer(ThreadedServer):
         registers = SimData(0, count=REGISTERS, values=0, datatype=DataType.REGISTERS)
         device = SimDevice(0, registers, action=self._answer)  # 0 answers to every unit
         server = ModbusTcpServer(device, address=(self._address.host, self._address.port))
-        server.comm_params.max_silence = IDLE_S
+        server.comm_params.max_silence = IDLE_S  # not as an argument, which 3.16, the last for Python 3.10, lacks
         await server.serve_forever(background=True)
         yield
         await server.shutdown()
