@@ -22,7 +22,9 @@ def train(
     signal: "SignalOptions",
     model: Annotated[
         str,
-        typer.Argument(help="The design: gmm-net, mtl-cnn, gmm-net-lite, mtl-cnn-lite, or anomaly for healthy data."),
+        typer.Argument(
+            help="The design: gmm-net, mtl-cnn, either with -lite, bearing-net, or anomaly for healthy data."
+        ),
     ],
     data: options.Data = None,
     out: Annotated[
