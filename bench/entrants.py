@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
+
 from edgebear.arrays import Floats, Outputs
 from edgebear.bench import peers
 from edgebear.bench.subjects import Subject
 from edgebear.dsp.features import Features
+from edgebear.dsp.features.base import writer_of
 from edgebear.inference.model import Model
 from edgebear.inference.selfcheck import check_backend
 
@@ -54,7 +57,7 @@ class Entrant:
 
 
 def _cpu_features(features: Features, windows_g: Floats) -> Callable[[], object]:
-    return partial(features, windows_g)
+    return partial(writer_of(features, np.empty((len(windows_g), *features.shape), np.float32)), windows_g)
 
 
 def _cuda_features(features: Features, windows_g: Floats) -> Callable[[], object]:

@@ -75,7 +75,7 @@ class Features(Extractor, Protocol):
 
 
 class Buffered(ABC):
-    """A feature function so light that making its arrays and views would take much of its time."""
+    """This kind of feature function writes into a given array, which spares a server allocations and a copy."""
 
     @property
     @abstractmethod
@@ -83,7 +83,7 @@ class Buffered(ABC):
 
     @abstractmethod
     def writer(self, out: Floats) -> Writer:
-        """Makes every array that the function needs, once, for as many windows as `out` has rows."""
+        """Prepares, once, for as many windows as the contiguous array `out` has rows."""
 
     def __call__(self, windows_g: Floats) -> Floats:
         out = np.empty((len(windows_g), *self.shape), np.float32)

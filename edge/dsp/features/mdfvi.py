@@ -1,12 +1,13 @@
 """MTL-CNN's input: the multi-domain fusion vibration image."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
 
 from edgebear.arrays import Floats
-from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Kernel
+from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Buffered, Kernel, Writer
 from edgebear.dsp.features.fourier import means_magnitudes_hilberts
 
 # A plane that hardly varies (silence, or a pure tone's envelope) stays dark, not stretched into noise.
@@ -16,7 +17,7 @@ SIDES = (32, 64, 128)
 
 
 @dataclass(frozen=True)
-class Mdfvi:
+class Mdfvi(Buffered):
     """The signal, its FFT magnitude and its Hilbert envelope, each folded square and scaled to 0..1."""
 
     needs_g: ClassVar[bool] = False
@@ -39,8 +40,11 @@ class Mdfvi:
     def band(self) -> float:
         return 1.0
 
-    def __call__(self, windows_g: Floats) -> Floats:
-        planes = np.empty((len(windows_g), 3, self.window_samples), np.float32)
+    def writer(self, out: Floats) -> Writer:
+        return partial(self._write, out.reshape(len(out), 3, self.window_samples))
+
+    @staticmethod
+    def _write(planes: Floats, windows_g: Floats) -> None:
         signal, envelope = planes[:, 0], planes[:, 2]
         means, planes[:, 1], quadrature = means_magnitudes_hilberts(windows_g)
         np.subtract(windows_g, means, out=signal)
@@ -51,7 +55,6 @@ class Mdfvi:
         low, high = planes.min(axis=2, keepdims=True), planes.max(axis=2, keepdims=True)
         planes -= low
         planes *= 1 / np.maximum(high - low, LEAST_SPAN_SHARE * np.abs(high) + LEAST_SPAN)
-        return planes.reshape(-1, *self.shape)
 
     @property
     def kernel(self) -> Kernel:

@@ -18,13 +18,22 @@ IMAGES: dict[str, Extractor] = {
 }
 VMD = {"VMD + MTL-CNN": rival_images.VariationalModes()}
 SHORT_EPOCHS = 8
+# The speed is learnt only after about 200 steps. A quick run has few windows, so it takes more and smaller batches.
+QUICK_EPOCHS_FACTOR, QUICK_BATCH_WINDOWS = 3, 16
 # The paper gives no learning rate or batch size, so these are SGD's customary ones.
 AS_PUBLISHED = Recipe(3000, optimizer="sgd", peak_learning_rate=0.01, weight_decay=0, tower_l2=0.05)
 
 
 def make_plan(data: Path | None, scale: Scale, as_published: bool) -> Plan:
-    plan = Plan(data, scale)
     models = {"mtl-cnn": DESIGNS["mtl-cnn"].lasting(SHORT_EPOCHS), "mtl-cnn-lite": DESIGNS["mtl-cnn-lite"]}
+    if scale.most_epochs:
+        epochs = QUICK_EPOCHS_FACTOR * scale.most_epochs
+        scale = replace(scale, most_epochs=epochs)
+        models = {
+            name: replace(design, recipe=replace(design.recipe, epochs=epochs, batch_windows=QUICK_BATCH_WINDOWS))
+            for name, design in models.items()
+        }
+    plan = Plan(data, scale)
     compared = replace(models["mtl-cnn"], protocol="four-fold")
     if as_published:
         compared = replace(compared, recipe=AS_PUBLISHED)
