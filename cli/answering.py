@@ -44,7 +44,7 @@ def _carry_out(name: str, state: Path, sensor: str | None) -> str:
         if sensor not in known and (sensor or len(known) > 1):
             raise EdgebearError(f"Name the --sensor. {state} holds: {', '.join(known) or 'none'}.")
         if not (keys := [key for key in database.channels() if sensor in (None, key[0])]):
-            return "nothing was known"
+            return "nothing, as no channel has been monitored yet"
         history, by = History(database), user_name(os.getuid())
         history.answer(CREW_COMMANDS[name].event, keys, by, utc_now(), time.monotonic())
         if name == "relearn":
