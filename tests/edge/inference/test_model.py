@@ -144,7 +144,9 @@ def test_a_bundle_overwrites_nothing(tmp_path):
 def test_a_jetson_is_never_told_to_install_tensorrt(bare_gpu, monkeypatch):
     assert "pip install 'edgebear[tensorrt-cu12]==" in extras.unused_gpu_warning()
     monkeypatch.setattr(hardware, "is_jetson", lambda: True)
-    assert extras.unused_gpu_warning().endswith('--system-site-packages .venv && .venv/bin/pip install ".[cuda12]"')
+    assert extras.unused_gpu_warning().endswith(
+        '--system-site-packages .venv && .venv/bin/pip install -U pip && .venv/bin/pip install ".[cuda12]"'
+    )
 
 
 def test_onnx_runtime_reports_to_nobody(tmp_path):
