@@ -72,7 +72,7 @@ class PlainMonitor:
         start_s = time.perf_counter()
         predictions = {model.name: dict(self._predict(model, readings)) for model in self._networks}
         turn = Turn(utc_now(), self._peer, round(1000 * (time.perf_counter() - start_s), 3), {}, None)
-        due = [(row, each.stretch) for row, each in readings.items() if each.stretch]
+        due = [(row, each.stretch) for row, each in readings.items() if each.stretch and channels[row].wants_look(each)]
         diagnoses: dict[int, Diagnosis] = {}
         for _, alike in groupby(due, lambda pair: len(pair[1].excerpt.pieces)):
             rows, stretches = zip(*alike, strict=True)

@@ -56,6 +56,12 @@ class Layout:
         return slice(3, len(self.edges_hz) + 2)
 
     @cached_property
+    def ringing(self) -> slice:
+        """These are the broadband levels in which damage shows first: those from 1 kHz up, or else the top one."""
+        octaves = max(sum(edge >= RINGING_HZ for edge in self.edges_hz[:-1]), 1)
+        return slice(self.broadband.stop - octaves, self.broadband.stop)
+
+    @cached_property
     def tonal(self) -> slice:
         return slice(self.broadband.stop, self.orders.start)
 

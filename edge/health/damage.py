@@ -13,6 +13,7 @@ from edgebear.verdict import BEARING_PARTS, Finding
 LOOKS_TO_CLEAR = 8
 FEWEST_LOOKS = 2  # however far apart: a faint comb's depth can double in one short look by chance
 HOLDING_CONFIDENCE = 0.2  # a look that gives a part this chance of damage does not speak against its alarm
+CALM_CONFIDENCE = 0.05
 
 
 def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_clear: bool) -> None:
@@ -37,6 +38,13 @@ def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_c
             standing.relief += 1
         if standing.relief >= LOOKS_TO_CLEAR:
             del state.causes[DAMAGE]
+
+
+def is_calm(state: ChannelState, look: Diagnosis) -> bool:
+    """Says whether a look that has been weighed showed nothing that is worth watching."""
+    if look.finding or look.has_impacts or not look.is_full:
+        return False
+    return all(comb.damaged < CALM_CONFIDENCE and not state.band.combs[comb.name].lingers for comb in look.combs)
 
 
 def describe(finding: Finding) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from edgebear.health.evidence import Vote
 from edgebear.health.life import Degradation
+from edgebear.health.resting import Rest
 from edgebear.health.speed import LastSpeed
 from edgebear.health.speed_bands import SpeedBand
 from edgebear.inference.novelty import BaselineSignatures
@@ -48,6 +49,7 @@ class ChannelState:
     """This is the kind of damage that the last full stretch showed, "" for none, and None before the first."""
     has_impacts: bool = False
     """Something struck regularly in that stretch."""
+    rest: Rest = field(default_factory=Rest)
     degradation: Degradation | None = None
     signatures: dict[str, BaselineSignatures] = field(default_factory=dict)
     """The baseline as the models see it, by what they read."""

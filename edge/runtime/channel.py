@@ -1,6 +1,7 @@
 """One channel, which prepares its frames for the batched stages and takes their evidence to its state machine."""
 
 import math
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -10,7 +11,9 @@ from edgebear.dsp.measuring import Measurement
 from edgebear.dsp.orders import order_levels_db
 from edgebear.dsp.shaft_lines import FEWEST_BINS, octaves_of
 from edgebear.dsp.windows import WindowCutter
+from edgebear.health.damage import is_calm
 from edgebear.health.evidence import Diagnosis, Observation
+from edgebear.health.resting import Rest, marks_db
 from edgebear.health.speed import LastSpeed, Motion, follow_speed
 from edgebear.health.state import DAMAGE, ChannelState
 from edgebear.health.state_machine import Condition, StateMachine
@@ -68,6 +71,8 @@ class Channel:
         """Takes new settings and models, and keeps the state and the latest samples."""
         state, models = self.machine.state, sensor.models
         self.sensor, self.models, self.machine = sensor, models, StateMachine(sensor.machine, state)
+        if state.rest.settings != (settings := zlib.crc32(repr(sensor.machine).encode())):
+            state.rest = Rest(settings)
         self.octaves = octaves_of(*sensor.machine.searched_hz)
         self._schedule, rate_hz = LookSchedule(sensor.machine, state.rate_hz or 0), state.rate_hz or 1
         self._voters = frozenset(model.name for model in models if can_vote(model))
@@ -123,6 +128,33 @@ class Channel:
                 measured.levels_db[Layout.at(state.rate_hz).orders] = order_levels_db(measured.lines, speed_hz)
         return motion
 
+    def wants_look(self, reading: Reading) -> bool:
+        """The answer is final once every earlier reading has been concluded. Until then it is a forecast."""
+        if not reading.stretch:
+            return False
+        state, marks = self.machine.state, self._marks_db(reading)
+        return bool(state.causes or not marks or not reading.stretch.is_full or not state.rest.allows_skipping(marks))
+
+    def _marks_db(self, reading: Reading) -> list[float] | None:
+        """Only a stream's clean seconds have any, so that every snapshot is looked at."""
+        measured, speed_hz = reading.measured, reading.motion.measured_hz
+        if isinstance(measured, str) or measured.clips or reading.frame.kind is not FrameKind.SECOND:
+            return None
+        return marks_db(measured, Layout.at(self.machine.state.rate_hz), speed_hz and 60 * speed_hz)
+
+    def _follow_rest(self, reading: Reading, was_wanted: bool, diagnosis: Diagnosis | None, is_running: bool) -> None:
+        state, marks = self.machine.state, self._marks_db(reading)
+        if not marks or not is_running or state.causes:
+            state.rest = Rest(state.rest.settings)
+            return
+        state.rest.add(marks)
+        if was_wanted:
+            is_weighed = diagnosis is not None and diagnosis.readings <= state.running_readings
+            state.rest = state.rest.after_look(bool(diagnosis and is_weighed and is_calm(state, diagnosis)))
+        elif reading.stretch:
+            state.rest.skip()
+            self._has_looked = True  # an earlier look holds
+
     def conclude(
         self, reading: Reading, predictions: Mapping[str, Prediction], diagnosis: Diagnosis | None, turn: Turn
     ) -> Result:
@@ -145,7 +177,9 @@ class Channel:
                 reading.motion,
                 is_unitless=frame.is_unitless,
             )
-            self._condition = self.machine.update(seen)
+            was_wanted, self._condition = self.wants_look(reading), self.machine.update(seen)
+            if frame.kind is not FrameKind.REMAINDER:
+                self._follow_rest(reading, was_wanted, diagnosis, self._condition.is_running)
         condition = self._condition
         self._has_looked |= diagnosis is not None and condition.is_running
         if not (damage := state.causes.get(DAMAGE)):

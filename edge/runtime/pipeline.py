@@ -69,17 +69,26 @@ class Pipeline:
             for index, prediction in self._predict(model, readings, now_s, is_live).items():
                 predictions[index][model.name] = prediction
         latency_ms = round(1000 * (time.perf_counter() - start_s), 3)
-        diagnoses = self._diagnose(readings, now_s, is_live)
 
-        failures = {name: failure.reason for name, failure in self.failures.items()}
-        turn = Turn(utc, models[0].backend if models else "none", latency_ms, failures, self.history.trouble)
-        results = []
+        backend, results = models[0].backend if models else "none", []
+        turn = self._turn(utc, backend, latency_ms)
+        diagnoses: dict[int, Diagnosis | None] = {}
         for index, (channel, reading) in enumerate(readings):
-            result = channel.conclude(reading, predictions[index], diagnoses.get(index), turn)
+            # Whether a look is wanted depends on the last one, so later ones are taken along on a forecast.
+            if (is_wanted := channel.wants_look(reading)) and index not in diagnoses:
+                later = (each for each in range(index, len(readings)) if each not in diagnoses)
+                wanted = {each: readings[each] for each in later if readings[each][0].wants_look(readings[each][1])}
+                diagnoses |= dict.fromkeys(wanted) | self._diagnose(wanted, now_s, is_live)
+                turn = self._turn(utc, backend, latency_ms)
+            result = channel.conclude(reading, predictions[index], diagnoses[index] if is_wanted else None, turn)
             self.history.add(channel.key, result.verdict, channel.machine.state, result.recent, now_s)
             results.append(result)
         self.history.write_if_due(now_s)  # so an alarm is stored before anyone hears of it
         return results
+
+    def _turn(self, utc: str, backend: str, latency_ms: float) -> Turn:
+        failures = {name: failure.reason for name, failure in self.failures.items()}
+        return Turn(utc, backend, latency_ms, failures, self.history.trouble)
 
     def _predict(
         self, model: Model, readings: Sequence[tuple[Channel, Reading]], now_s: float, is_live: bool
@@ -92,10 +101,10 @@ class Pipeline:
         return self._run(predict, model, requests, now_s, is_live)
 
     def _diagnose(
-        self, readings: Sequence[tuple[Channel, Reading]], now_s: float, is_live: bool
+        self, readings: dict[int, tuple[Channel, Reading]], now_s: float, is_live: bool
     ) -> dict[int, Diagnosis]:
         by_model: dict[Model, dict[int, Stretch]] = defaultdict(dict)
-        for index, (channel, reading) in enumerate(readings):
+        for index, (channel, reading) in readings.items():
             if reading.stretch:
                 by_model[channel.sensor.diagnosing_model][index] = reading.stretch
         diagnoses: dict[int, Diagnosis] = {}

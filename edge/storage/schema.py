@@ -6,6 +6,7 @@ from edgebear.health.baseline import Baseline, Tally
 from edgebear.health.evidence import Vote
 from edgebear.health.life import Degradation
 from edgebear.health.persistence import RecentLevels
+from edgebear.health.resting import Rest
 from edgebear.health.speed import InstrumentSpeed, LastSpeed, Motion
 from edgebear.health.speed_bands import SpeedBand
 from edgebear.health.state import Cause, ChannelState
@@ -65,6 +66,15 @@ BAND = record(
     recent=("recent", record(RecentLevels, levels_db=("levels_db", ARRAY), covers_s="covers_s")),
     combs=("combs", dict_of(COMB)),
 )
+REST = record(
+    Rest,
+    settings="settings",
+    calm_looks="calm_looks",
+    looked_db="looked_db",
+    rested_s="rested_s",
+    sum_db="sum_db",
+    seconds="seconds",
+)
 CHANNEL = record(
     ChannelState,
     rate_hz="rate_hz",
@@ -80,6 +90,7 @@ CHANNEL = record(
     votes=("votes", dict_of(list_of(VOTE))),
     last_look="last_look",
     has_impacts="has_impacts",
+    rest=("rest", REST),
     degradation=("degradation", record(Degradation, onset_s="onset_s", now_s="now_s", risen_db="risen_db")),
 )
 MOTIONS = list_of(
