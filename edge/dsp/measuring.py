@@ -62,10 +62,9 @@ def measure(samples: Floats, rate_hz: float, octaves: tuple[int, int] | None = N
     means = trusted.mean(axis=1, keepdims=True)
     centred = trusted - means
     spectrum, layout = Spectrum.of_centred(centred, rate_hz), Layout.at(rate_hz)
-    squares = np.square(centred, out=centred)
-    variances = squares.mean(axis=1)
-    squares *= 1 / variances[:, None]  # so that the fourth power cannot overflow
-    kurtoses = np.square(squares, out=squares).mean(axis=1)
+    variances = _mean_squares(centred)
+    centred *= 1 / np.sqrt(variances[:, None])  # so that the fourth power cannot overflow
+    kurtoses = _mean_squares(np.square(centred, out=centred))
     levels_db = indicators_db(spectrum, variances.astype(float), layout)
 
     lines = find_shaft_lines(spectrum, octaves) if octaves else None
@@ -86,6 +85,12 @@ def measure(samples: Floats, rate_hz: float, octaves: tuple[int, int] | None = N
         for index, (row, mean, variance, kurtosis, noise) in enumerate(columns)
     )
     return [flaw or next(measured) for flaw in flaws]
+
+
+def _mean_squares(rows: Floats) -> Floats:
+    """A dot product takes one pass, where squaring and summing take two."""
+    means: Floats = (rows[:, None, :] @ rows[:, :, None])[:, 0, 0] / rows.shape[1]
+    return means
 
 
 def without_knock(samples: Floats) -> Floats | None:

@@ -20,10 +20,13 @@ def flaw(samples: Floats, rate_hz: float, extremes: tuple[float, float] | None =
     if high - low < 1 / LARGEST_SAMPLE:
         return "the signal is flat"
 
-    is_change, least = samples[1:] != samples[:-1], max(DROPOUT_SAMPLES, DROPOUT_S * rate_hz)
+    least = max(DROPOUT_SAMPLES, DROPOUT_S * rate_hz)
     # A value that is held for that long is also met by two samples in a row of this coarser series.
     coarse = samples[:: int(least) // 2]
-    if len(samples) - np.count_nonzero(is_change) < least or (coarse[1:] != coarse[:-1]).all():
+    if (coarse[1:] != coarse[:-1]).all():
+        return None
+    is_change = samples[1:] != samples[:-1]
+    if len(samples) - np.count_nonzero(is_change) < least:
         return None
     changes = np.flatnonzero(is_change)
     runs = np.diff(changes, prepend=-1, append=len(samples) - 1)

@@ -16,6 +16,12 @@ def hann(count: int) -> Floats:
     return window
 
 
+@lru_cache(16)
+def _scaled_hann(length: int, count: int) -> Floats:
+    """The scale allows for both sides of a spectrum of `count` points, and for the 3/8 of the power that Hann keeps."""
+    return hann(length) * np.float32((16 / 3 / count / length) ** 0.5)
+
+
 @dataclass(frozen=True)
 class Spectrum:
     power: Floats
@@ -31,6 +37,5 @@ class Spectrum:
         """Takes one signal, or one in each row, whose mean has been removed."""
         length = samples.shape[-1]
         count = scipy.fft.next_fast_len(length, real=True)
-        power = np.abs(scipy.fft.rfft(samples * hann(length), count, overwrite_x=True))
-        power *= (16 / 3 / count / length) ** 0.5  # both sides, and the 3/8 of the power that Hann keeps
+        power = np.abs(scipy.fft.rfft(samples * _scaled_hann(length, count), count, overwrite_x=True))
         return cls(np.square(power, out=power), rate_hz / count)

@@ -1,6 +1,7 @@
 """Measures how unlike a set of known signals a model's window is: its training data, or one machine's own baseline."""
 
 import io
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -60,7 +61,14 @@ class Likeness:
 
     def distance(self, signature_db: Floats) -> float:
         """Returns the distance from the nearest example. Up to 1 is familiar."""
-        return float(_gaps_db(self.examples_db, signature_db).min()) / self.limit_db
+        # One product finds that example, but rounds too coarsely to give the distance itself.
+        gap_db = self.examples_db[(self._half_squares - self.examples_db @ signature_db).argmin()] - signature_db
+        return math.sqrt(gap_db @ gap_db / BANDS) / self.limit_db
+
+    @cached_property
+    def _half_squares(self) -> Floats:
+        half_squares: Floats = np.square(self.examples_db).sum(axis=1) / 2
+        return half_squares
 
     def to_bytes(self) -> bytes:
         stream = io.BytesIO()
