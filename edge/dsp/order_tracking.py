@@ -14,7 +14,7 @@ SEARCHED_ORDERS = 14
 FLOOR_BINS = 32
 FIRST_TURNS = 24  # in a segment of the first search
 KNOWN_RAMP_ERROR_PER_S = 0.01
-LEAST_GAIN = 1.04  # in sharpness, under which the speed is taken as steady
+LEAST_GAIN = 1.015  # in sharpness, under which the speed is taken as steady
 
 Doubles = NDArray[np.float64]
 

@@ -15,7 +15,7 @@ from edgebear.verdict import BEARING_PARTS, Evidence, Finding, Tone
 # A part is named at the first, or at the second near a whole order. They were chosen with the real rigs in view.
 LEAST_CONFIDENCE, NEARLY_WHOLE_CONFIDENCE = 0.5, 0.8
 LEAST_OWN = 0.5  # at which a comb's growth counts as the part's
-UNNAMED_CONFIDENCE = 0.9  # for a tone that was picked from the whole spectrum, which is a far wider search
+UNNAMED_CONFIDENCE = 0.95  # for a tone that was picked from the whole spectrum, which is a far wider search
 # A machine is looked at thousands of times a day, so a finding must be seen twice if it is less sure than this,
 # or if its order is so nearly whole that a vane, at a wandering speed, can pass for it once.
 SURE_CONFIDENCE, NEARLY_WHOLE = 0.9, 0.03
