@@ -20,7 +20,18 @@ def assess(
     json: options.Json = False,
 ) -> None:
     """Score the monitor's verdicts on real rigs and simulated machines, beside their targets."""
-    from edgebear.bench.assessment import alarming, cost, lifetimes, locating, network, recognising, rigs, wearing
+    from edgebear.bench.assessment import (
+        alarming,
+        cost,
+        lifetimes,
+        locating,
+        machines,
+        network,
+        recognising,
+        rigs,
+        speeds,
+        wearing,
+    )
     from edgebear.bench.assessment.rows import AssessmentRow
     from edgebear.cli import display
     from edgebear.trainer.datasets import DATA_SETS
@@ -34,6 +45,13 @@ def assess(
             "real rigs": locating.on_rigs(records),
             "runs to failure": wearing.on_runs(records),
             "bearing-net": network.on_bearing_net(records, machines=100 * hours),
+            "misstated speeds": speeds.on_misstated_speeds(records),
+            "ramps": speeds.on_ramps(records),
+            "ranges of speed": speeds.on_ranges(records),
+            "no settings": speeds.with_nothing_given(records),
+            "fans": machines.on_fans(),
+            "UESTC": machines.on_uestc(data),
+            "other faults": machines.on_other_faults(records),
             "PRONOSTIA": alarming.on_pronostia(pronostia),
             "remaining life": lifetimes.on_pronostia(pronostia),
             "healthy machines": alarming.on_healthy(hours, lambda: progress.advance(task)),

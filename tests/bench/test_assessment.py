@@ -9,7 +9,7 @@ from edgebear.bench.assessment import alarming, lifetimes
 from edgebear.health.life import LAW, Degradation, Law
 from edgebear.trainer.datasets import pronostia
 
-KNOWN_MISSES = ("Alarm that came and went",)  # the manual says why
+KNOWN_MISSES = ("Alarm that came and went", "Wrong part, of 630", "Wrong speed")  # the manual says why
 
 
 @pytest.mark.data
@@ -17,7 +17,10 @@ def test_the_monitor_meets_its_targets(cli, data):
     rows = json.loads(cli("assess", "--data", data, "--hours", 3, "--json").out)
     timed = ("Times faster than real time", "CPU time, in FFTs of the signal")
     judged = [row for row in rows if row["met"] is not None and row["measure"] not in timed]
-    assert len(judged) >= 25
+    assert len(judged) >= 45
+    measured = {row["measure"]: row["measured"] for row in judged}
+    assert int(measured["Wrong part, of 630"]) <= 2
+    assert float(measured["Wrong speed"].rstrip("%")) <= 5
     assert [row for row in judged if not row["met"] and row["measure"] not in KNOWN_MISSES] == []
 
 
