@@ -16,7 +16,7 @@ from edgebear.sources.gaps import LossCounter
 
 BACKLOG_S = 30
 RETRY_S = 0.5
-MOST_TAKEN_VALUES = 1 << 20
+MOST_TAKEN_VALUES = 300_000  # in one turn: a larger batch is hardly faster, and takes more memory
 REPLAY_SPEED, REPLAY_LEAD_S = 2, 5  # how far ahead of the clock a pipe must be to be taken for a replay
 PACE_MEMORY_S = 0.5
 
