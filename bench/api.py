@@ -1,4 +1,4 @@
-"""What `edgebear bench` does, as a function."""
+"""Implements `edgebear bench` as a function."""
 
 import warnings
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""One row of the benchmark: a model, on one of our back ends or on a peer, in one precision."""
+"""Defines one row of the benchmark: a model, on one of our back ends or on a peer, in one precision."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ class Running:
 @dataclass(frozen=True)
 class Entrant:
     model: str
-    """A rival's name, or what `--model` takes."""
+    """This is a rival's name, or what `--model` takes."""
     runner: str
     precision: str
     threads: int

@@ -1,4 +1,4 @@
-"""Start-up time and peak memory, each measured in a fresh process that runs one entrant alone."""
+"""Measures start-up time and peak memory, each measured in a fresh process that runs one entrant alone."""
 
 import json
 import re

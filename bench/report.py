@@ -1,4 +1,4 @@
-"""A benchmark's results, as `bench --json` prints them."""
+"""Defines a benchmark's results, as `bench --json` prints them."""
 
 from dataclasses import dataclass, field
 
@@ -10,11 +10,11 @@ from edgebear.bench.timing import Latency
 @dataclass(frozen=True)
 class Timing:
     whole: Latency
-    """From samples in host memory to predictions in host memory."""
+    """The time runs from samples in host memory to predictions in host memory."""
     features: Latency
-    """Alone, from and to the device's own memory."""
+    """The features are timed alone, from and to the device's own memory."""
     network_us: float
-    """The rest of the median: the network, transfers and checks."""
+    """This is the rest of the median: the network, transfers and checks."""
     windows_per_s: int
 
 
@@ -23,7 +23,7 @@ class Speedup:
     ratio: float
     peer: str
     network: str
-    """The model that the peer ran."""
+    """This is the model that the peer ran."""
 
 
 @dataclass
@@ -35,9 +35,9 @@ class Row:
     on_gpu: bool
     description: str = ""
     timings: dict[int, Timing] = field(default_factory=dict)
-    """By batch size."""
+    """The keys are batch sizes."""
     speedups: list[Speedup] = field(default_factory=list)
-    """At batch 1, over the fastest peer on the same device."""
+    """This is the gain at batch 1 over the fastest peer on the same device."""
     paced: Latency | None = None
     footprint: Footprint | None = None
     draw: Draw | None = None
@@ -90,7 +90,7 @@ class Size:
     model: str
     parameters: int
     onnx_bytes: dict[str, int]
-    """By precision. A rival has only its weights' size."""
+    """The keys are precisions. A rival has only its weights' size."""
     engine_bytes: dict[str, int]
     random_weights: bool = False
 
@@ -120,6 +120,6 @@ class BenchReport:
     rows: list[Row]
     sizes: list[Size]
     unavailable: dict[str, str]
-    """Why each back end or peer that has no rows could not run."""
+    """This says why each back end or peer that has no rows could not run."""
     comparison: Comparison | None = None
     monitor: list[MonitorRow] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""`edgebear bench`."""
+"""Defines the command `edgebear bench`."""
 
 import logging
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""What a capable engineer would write instead of using edgebear: library features, and the plain network."""
+"""Defines what a capable engineer would write instead of using edgebear: library features, and the plain network."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Peer(Protocol):
     def run(self, windows_g: Floats) -> Outputs: ...
 
     def features_alone(self, windows_g: Floats) -> Callable[[], object]:
-        """A call that computes the features of samples that are already on the device, and waits for them."""
+        """Returns a call that computes the features of samples that are already on the device, and waits for them."""
 
 
 @dataclass(frozen=True)

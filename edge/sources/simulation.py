@@ -26,26 +26,29 @@ class Resonance:
 
 @dataclass(frozen=True)
 class Impacts:
-    """Something that strikes again and again: a defect, a chipped tooth, a loose foot, a vane or a drive's pulses."""
+    """These are repeated impacts: of a defect, a chipped tooth, a loose foot, a vane or a drive's pulses."""
 
     order: float
     """Impacts in each turn of the shaft or, if `is_timed`, in each second."""
     force_g: float
     resonances: tuple[Resonance, ...] = ()
-    """What it rings, if not the machine's own."""
+    """These are the resonances that it rings, if they are not the machine's own."""
     is_timed: bool = False
     slip: float = 0.0
-    """How much the time from one impact to the next varies, as a share of it. This adds up."""
+    """This is how much the time from one impact to the next varies, as a share of it. This adds up."""
     jitter: float = 0.0
-    """How far each impact lies from its due time, as a share of the time between two. This does not add up."""
+    """This is how far each impact lies from its due time, as a share of the time between two. This does not add up."""
     spread: float = 0.15
-    """The deviation of the forces' logarithms."""
+    """This is the deviation of the forces' logarithms."""
     pattern: tuple[float, ...] = (1.0,)
-    """The forces of successive impacts, as vanes are never quite alike, nor are an element's two races."""
+    """These are the forces of successive impacts, as vanes are never quite alike, nor are an element's two races."""
     swings: tuple[tuple[float, float], ...] = ()
-    """Order and depth of each modulation. At a depth over 0.5, the impacts stop for part of each cycle."""
+    """Each modulation has an order and a depth.
+
+    At a depth over 0.5, the impacts stop for part of each cycle.
+    """
     burst: float = 0.0
-    """The share of the time between two impacts that each lasts, as noise. At 0 it is one clean blow."""
+    """This is the share of the time between two impacts that each lasts, as noise. At 0 it is one clean blow."""
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,9 @@ class Machine:
     bearing: Bearing = CATALOGUE["6205"]
     fault: str = "outer_race"
     slip: float = 0.01
-    """How much the time from one impact to the next varies, as a share of it."""
+    """This is how much the time from one impact to the next varies, as a share of it."""
     tones_g: tuple[tuple[float, float], ...] = ((1, 0.05), (2, 0.025), (3, 0.01), (23, 0.08), (46, 0.03))
-    """Shaft order and amplitude: unbalance, misalignment, and the mesh of a gear with 23 teeth."""
+    """Each has a shaft order and an amplitude: unbalance, misalignment, and the mesh of a gear with 23 teeth."""
     resonances: tuple[Resonance, ...] = (
         Resonance(1400, 0.05, 0.3),
         Resonance(3300, 0.04, 1.0),
@@ -66,26 +69,26 @@ class Machine:
     sensor_noise_g: float = 0.003
     failed_impact_g: float = 15.0
     vanes: int = 0
-    """Of a pump. Its flow noise comes in a burst as each one passes, much like a bearing's impacts."""
+    """These are a pump's vanes. Its flow noise comes in a burst as each one passes, much like a bearing's impacts."""
     mains_hz: float = 0.0
     """A motor hums at this and twice this, and its noise throbs at twice this."""
     hum_g: float = 0.02
     impacts: tuple[Impacts, ...] = ()
-    """All that strikes, beside the `fault`. `edgebear.sources.conditions` makes the usual ones."""
+    """This is all that strikes, beside the `fault`. `edgebear.sources.conditions` makes the usual ones."""
     fixed_tones_g: tuple[tuple[float, float], ...] = ()
-    """Frequency and amplitude of what does not follow the shaft: a drive's switching, or a neighbour."""
+    """Each is the frequency and amplitude of a tone that does not follow the shaft, such as a drive's."""
     wander: float = 0.0
-    """How far the speed strays by itself, as a share of it."""
+    """This is how far the speed strays by itself, as a share of it."""
     wander_hz: float = 0.2
 
 
 @dataclass(frozen=True)
 class Duty:
     speed: float = 1.0
-    """As a share of the machine's rpm, reached by the end of the samples. At 0 it stands still."""
+    """This is the share of the machine's rpm that is reached by the end of the samples. At 0 it stands still."""
     load_db: float = 0.0
     knock_g: float = 0.0
-    """Of one blow, at a random moment."""
+    """This is the size of one blow, at a random moment."""
 
 
 STEADY = Duty()
@@ -100,7 +103,7 @@ class Simulation:
         self._speed: float | None = None
         self._elapsed_samples = 0
         self.turns = np.zeros(1)
-        """The shaft's angle at each of the latest samples, from which a tachometer's pulses can be made."""
+        """This is the shaft's angle at each of the latest samples, from which a tachometer's pulses can be made."""
         modulation_order = machine.bearing.modulation_orders[machine.fault]
         fault = Impacts(
             machine.bearing.fault_orders[machine.fault], 1, slip=machine.slip, swings=((modulation_order, 0.4),)

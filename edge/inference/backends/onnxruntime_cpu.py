@@ -1,4 +1,4 @@
-"""NumPy features and ONNX Runtime, on the CPU."""
+"""Runs NumPy features and ONNX Runtime, on the CPU."""
 
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
