@@ -50,7 +50,7 @@ class Replay:
 
     def _blocks(self) -> Iterator[Block]:
         first = 0
-        for rows in map(np.atleast_2d, self._pieces):
+        for rows in (np.atleast_2d(np.asarray(piece, np.float32)) for piece in self._pieces):
             yield Block(
                 Recording(rows, self._rate_hz, ("x", "speed")[: len(rows)]), first, snapshot_covers_s=self._interval_s
             )
