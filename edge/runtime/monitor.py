@@ -19,6 +19,7 @@ from edgebear.runtime.pipeline import Pipeline, Work, utc_now
 from edgebear.runtime.sensor import SensorMonitor
 from edgebear.runtime.setup import RECORDINGS, SensorProfile, check, load_models, state_limit_bytes
 from edgebear.storage.database import Database
+from edgebear.system.blas import ONE_BLAS_THREAD
 from edgebear.verdict import Verdict
 
 BATCH_READINGS = 32
@@ -109,7 +110,9 @@ class Monitor:
     def _judge(self, work: Sequence[Work]) -> list[Verdict]:
         verdicts = []
         for first in range(0, len(work), BATCH_READINGS):
-            for result in self._pipeline.process(work[first : first + BATCH_READINGS], utc_now(), time.monotonic()):
+            with ONE_BLAS_THREAD:
+                results = self._pipeline.process(work[first : first + BATCH_READINGS], utc_now(), time.monotonic())
+            for result in results:
                 verdicts.append(result.verdict)
                 for notice in result.notices:
                     if notice not in self.notices:

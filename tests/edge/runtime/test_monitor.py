@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+import threadpoolctl
 from helpers import signal_of, statuses, write_wav
 
 import edgebear
 from edgebear import EdgebearError, Monitor
 from edgebear.recording import Block, Recording
+from edgebear.runtime import pipeline
 from edgebear.runtime.framing import Framer
 
 RATE_HZ = 8000
@@ -91,3 +93,17 @@ def test_a_loaded_model_that_diagnoses_is_not_loaded_again(monkeypatch):
     monkeypatch.setattr(edgebear.runtime.setup, "load_all", None)
     with Monitor(RATE_HZ, rpm=1797, bearing="6205", models=models) as monitor:
         assert monitor.push(signal_of(4, damage=0.3))[-1].fault.location == "outer_race"
+
+
+def test_blas_has_one_thread_during_a_push_and_the_programs_own_afterwards(monkeypatch):
+    def threads():
+        return [each["num_threads"] for each in threadpoolctl.threadpool_info() if each["user_api"] == "blas"]
+
+    during, measure = [], pipeline.measure
+    monkeypatch.setattr(pipeline, "measure", lambda *given: during.append(threads()) or measure(*given))
+    monitor = edgebear.Monitor(8000)
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = threads()
+        monitor.push(signal_of(1))
+        assert threads() == before
+    assert min(during[0]) == 1 < min(before)
