@@ -23,6 +23,7 @@ LEAST_RATE_HZ = 1000
 SAMPLES_PER_IMPACT = 8  # so that an envelope can hold the second harmonic
 USUAL_ORDER = 5.0  # of an inner race, where the bearing is not known
 USUAL_RPM = 1500
+MOST_STRETCHES = 32
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,12 @@ class LookSchedule:
 
 
 def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
-    """Runs `bearing-net` on all of them at once."""
+    """Runs `bearing-net` on them in batches. Each stretch is copied, and a whole plant's may be due in one second."""
+    firsts = range(0, len(stretches), MOST_STRETCHES)
+    return [each for first in firsts for each in _diagnose_batch(model, stretches[first : first + MOST_STRETCHES])]
+
+
+def _diagnose_batch(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
     steadied = [steady(each.excerpt.samples, each.excerpt.rate_hz, each.motions, each.machine) for each in stretches]
     scored = score_signals(model, [_signal(*each) for each in zip(stretches, steadied, strict=True)])
     return [

@@ -66,9 +66,11 @@ class Framer:
         self._pending_samples += samples.shape[1]
         if self._pending_samples < self._second:
             return
-        samples = samples if len(self._pending) == 1 else np.concatenate(self._pending, axis=1)
         seconds, self._pending_samples = divmod(self._pending_samples, self._second)
-        self._pending = [samples[:, -self._pending_samples :]] if self._pending_samples else []
+        # Only whole seconds are joined, as each frame keeps all of the array that it is a view of in memory.
+        earlier, end = self._pending[:-1], samples.shape[1] - self._pending_samples
+        self._pending = [samples[:, end:]] if self._pending_samples else []
+        samples = np.concatenate([*earlier, samples[:, :end]], axis=1) if earlier else samples
         for first in range(0, seconds * self._second, self._second):
             second = samples[:, first : first + self._second]
             frame = self._frame(second, self._start + self._second, 1, flaw=LOST if self._has_gap else None)
