@@ -132,6 +132,9 @@ def stand_in_gpu(no_gpu_unless_marked, monkeypatch):
     """An Orin with CuPy and TensorRT, all stand-ins, for this test and the processes that it starts."""
     monkeypatch.setattr(hardware, "find_gpu", stand_ins.find_gpu)
     with stand_ins.installed(monkeypatch):
+        import stand_in_device
+
+        stand_in_device.drop_unrun_work()
         yield
 
 

@@ -72,7 +72,7 @@ def test_data_with_labels_scores_again(cli, data):
         (["--via", "magic"], "Unknown route"),
         (["--via", "torch-tensorrt"], "needs an NVIDIA GPU"),
         (["--via", "torch-tensorrt", "--precision", "int8"], "--via onnx"),
-        (["--data", "nowhere"], "no file nowhere"),
+        (["--data", "nowhere"], "no file or folder nowhere"),
         (["mtl-cnn", "--data", "short.wav"], "too short"),
         (["gmm-net", "--data", "short.wav"], "needs a sample rate"),
         (["mtl-cnn-lite", "--out", "short.wav"], "short.wav"),

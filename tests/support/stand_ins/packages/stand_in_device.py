@@ -164,3 +164,9 @@ def stream_at(handle):
 def synchronize_all():
     for stream in list(_streams.values()):
         stream.synchronize()
+
+
+def drop_unrun_work():
+    """A test that fails on purpose leaves work behind, which the next test would run."""
+    for stream in list(_streams.values()):
+        stream._queue.clear()
