@@ -8,7 +8,7 @@ import numpy as np
 
 from edgebear.arrays import Floats
 from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Buffered, Kernel, Writer
-from edgebear.dsp.features.transforms import ifft_into, rfft_into
+from edgebear.dsp.transforms import ifft_into, rfft_into
 
 FLOOR = 0.25  # of a typical bin: what lies below it is noise on any real machine
 LEAST_REFERENCE = 1e-9  # keeps silence finite

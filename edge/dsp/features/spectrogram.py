@@ -9,7 +9,7 @@ import numpy as np
 
 from edgebear.arrays import Floats
 from edgebear.dsp.features.base import SAMPLES_PER_THREAD, Buffered, Kernel, Writer
-from edgebear.dsp.features.transforms import rfft_into
+from edgebear.dsp.transforms import rfft_into
 
 FRAME_SAMPLES = 256
 # The jet palette: red, green and blue are each a tent of this height, cut to 0..1.

@@ -1,4 +1,4 @@
-"""FFTs along the last axis, into arrays that the caller keeps.
+"""FFTs in FP32 along the last axis, for calls that come often.
 
 `scipy.fft` takes longer to dispatch a short transform than to compute it, and cannot write into a given array. Its
 compiled core can. That core is not public, so a SciPy that has moved it is called in the usual way.
@@ -16,6 +16,12 @@ except ImportError:
     core = None
 
 UNSCALED, OVER_LENGTH = 0, 2  # the core's names for what a result is divided by
+
+
+def rfft(samples: Floats) -> NDArray[np.complex64]:
+    spectra = np.empty((*samples.shape[:-1], samples.shape[-1] // 2 + 1), np.complex64)
+    rfft_into(samples, spectra)
+    return spectra
 
 
 def rfft_into(samples: Floats, spectra: NDArray[np.complex64]) -> None:
