@@ -74,10 +74,10 @@ def evaluate(
         loaded = load(model, backend, precision or "fp32")
         fold_jobs = (jobs.fold(fold, data, manifest.training.seed) for fold in folds)
 
-        from edgebear.system.allocation import keep_freed_memory
+        from edgebear.system.allocation import keep_all_freed_memory
         from edgebear.trainer import training
 
-        keep_freed_memory(all_of_it=True)
+        keep_all_freed_memory()
         with display.progress() as progress:
             doing = f"epochs: {model} has seen these test windows, so its design is trained anew"
             task = progress.add_task(doing, total=sum(fold.recipe.epochs for fold in folds))

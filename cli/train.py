@@ -50,10 +50,10 @@ def train(
 ) -> None:
     """Train a model on your recordings, a public data set or `--data sim`, and write its bundle."""
     from edgebear.cli import display
-    from edgebear.system.allocation import keep_freed_memory
+    from edgebear.system.allocation import keep_all_freed_memory
     from edgebear.trainer.api import train_model
 
-    keep_freed_memory(all_of_it=True)
+    keep_all_freed_memory()
     with display.progress() as progress:
         task = progress.add_task(model, total=None)
 

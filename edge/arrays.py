@@ -11,6 +11,7 @@ from edgebear.errors import EdgebearError
 LARGEST_ENERGY = 1e30  # beyond this sum of squares, a spectrum's power would overflow FP32
 
 Floats: TypeAlias = NDArray[np.float32]
+Rows: TypeAlias = Floats | Sequence[Floats]
 Outputs: TypeAlias = dict[str, Floats]
 """Each head has probabilities shaped (windows, labels), or values shaped (windows,)."""
 

@@ -31,13 +31,14 @@ def on_bearing_net(records: Sequence[RigRecord], machines: int) -> Iterator[Asse
     decisions, chances, labels = [], [], []
     for record in records:
         if record.bearing:
-            signal = SteadySignal(*record.read(), record.rpm / 60, [FaultOrders.of(record.bearing)])
+            samples, rate_hz = record.read()
+            signal = SteadySignal([samples], rate_hz, record.rpm / 60, [FaultOrders.of(record.bearing)])
             decisions.append([_decision(model, signal) for model in models.values()])
     real = len(decisions)
     for number in range(machines):
         drawn, inputs, label = describe([0, number, STREAM])
         setting, outputs = drawn.setting, models["fp32"].runner.infer(inputs)
-        signal = SteadySignal(drawn.samples, setting.rate_hz, setting.stated_hz, [FaultOrders.of(setting.bearing)])
+        signal = SteadySignal([drawn.samples], setting.rate_hz, setting.stated_hz, [FaultOrders.of(setting.bearing)])
         decisions.append([_decision(model, signal) for model in models.values()])
         chances += [outputs[part][0, DAMAGED] for part, each in zip(PARTS, label[0], strict=True) if each != UNSURE]
         labels += [each == DAMAGED for each in label[0] if each != UNSURE]

@@ -95,16 +95,17 @@ class PlainMonitor:
             for head in model.heads if answer["familiar"] else ():
                 output = outputs[head.name][index]
                 answer[head.name] = head.labels[output.argmax()] if head.labels else float(output)
-            yield row, Prediction(answer, signature_db, None)
+            yield row, Prediction(answer, None, signature_db)
 
     def _diagnose(self, stretches: Sequence[Stretch]) -> list[Diagnosis]:
         machine, model = stretches[0].machine, self._diagnosing_model
-        steadied = [steady(each.excerpt.samples, self._rate_hz, each.motions, machine) for each in stretches]
+        steadied = [steady(each.excerpt, each.motions, machine) for each in stretches]
         bearing, stated_hz = FaultOrders.mounted(machine.bearings[0]), (machine.rpm or 0) / 60
         shafts_hz = [each.motion.shaft_hz or stated_hz for each in steadied]
         slices = 2 ** int(np.log2(self._rate_hz / 4 / ((SEARCHED_HARMONICS + 0.3) * bearing.bpfi * stated_hz)))
         with model.runner.on_device():
-            spectra = plain_signal.PlainDemodulation(self._rate_hz, slices)(self._stack([s.samples for s in steadied]))
+            samples = self._stack([np.concatenate(each.pieces) for each in steadied])
+            spectra = plain_signal.PlainDemodulation(self._rate_hz, slices)(samples)
             depths = to_host(spectra.deepest_lines([LOWEST_IMPACT_ORDER * each for each in shafts_hz])).tolist()
             combs = score_spectra(model, spectra, range(len(stretches)), shafts_hz, [bearing] * len(stretches))
         return [

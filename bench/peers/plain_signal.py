@@ -151,7 +151,9 @@ class PlainDemodulation:
 
 
 def _floor(blocks: Any, stride: int) -> Any:
-    return array_library(blocks).median(blocks[..., ::stride], axis=-1, keepdims=True) + 1e-20
+    """Takes the upper median, as edgebear does. The mean of the middle two can tip a close decision the other way."""
+    ordered = array_library(blocks).sort(blocks[..., ::stride])
+    return ordered[..., ordered.shape[-1] // 2, None] + 1e-20
 
 
 def _hann_power(centred: Any) -> Any:
@@ -192,4 +194,4 @@ def _trials(octaves: tuple[int, int]) -> tuple[Any, Any, Any]:
     places = speeds_hz[:, None] * np.append(shaft_lines.HARMONICS, shaft_lines.HARMONICS - 0.5)
     weights = np.append(shaft_lines.WEIGHTS, -shaft_lines.BETWEEN_WEIGHT * shaft_lines.WEIGHTS)
     is_mains = (np.abs(places[..., None] - shaft_lines.MAINS_LINES_HZ) < 1.5).any(axis=2)
-    return speeds_hz, places, (weights * np.where(is_mains, shaft_lines.MAINS_WEIGHT, 1)).astype(np.float32)
+    return speeds_hz.tolist(), places, (weights * np.where(is_mains, shaft_lines.MAINS_WEIGHT, 1)).astype(np.float32)

@@ -103,7 +103,8 @@ class SignalOptions:
         columns = [stored[channel] for channel in channels]
         with np.errstate(over="ignore", invalid="ignore"):  # junk becomes infinite, and is reported as such
             samples = np.array(columns, np.float32)
-            samples[: len(channels) - len(self.auxiliary_channels)] *= self.scale
+            if self.scale != 1:
+                samples[: len(channels) - len(self.auxiliary_channels)] *= self.scale
         is_acceleration = columns[0].dtype.kind == "f" and (self.unit is None or self.g_per_unit is not None)
         in_g = is_acceleration or self.sensitivity is not None
         return Recording(samples, self.rate_of(name, stated_rate_hz), channels, in_g)

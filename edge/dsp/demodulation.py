@@ -44,6 +44,15 @@ class EnvelopeSpectra:
     step_hz: float
     bands_hz: tuple[tuple[float, float], ...]
 
+    @classmethod
+    def joined(cls, parts: Sequence["EnvelopeSpectra"]) -> "EnvelopeSpectra":
+        """Puts the channels of one demodulation's results together."""
+        if len(parts) == 1:
+            return parts[0]
+        columns = zip(*((each.plain, each.prominence, each.floor) for each in parts), strict=True)
+        plain, prominence, floor = map(array_library(parts[0].plain).concatenate, columns)
+        return replace(parts[0], plain=plain, prominence=prominence, floor=floor)
+
     @property
     def duration_s(self) -> float:
         return 1 / self.plain_step_hz
@@ -154,8 +163,8 @@ def _whiten(spectrum: np.ndarray) -> np.ndarray:
     floor = _medians(magnitudes, 2) + TINY
     magnitudes *= 1 / TONE_CAP
     xp.maximum(magnitudes, floor, out=magnitudes)
-    white: np.ndarray = blocks * xp.reciprocal(magnitudes, out=magnitudes)
-    return white
+    blocks *= xp.reciprocal(magnitudes, out=magnitudes)
+    return blocks
 
 
 def _plain_prominence(spectrum: np.ndarray) -> Floats:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from edgebear.arrays import Floats
 from edgebear.dsp.levels import SLOW_VELOCITY_BAND_HZ, VELOCITY_BAND_HZ, velocity_rms_mm_s
 from edgebear.dsp.spectrum import Spectrum
 
@@ -31,6 +32,8 @@ ORDER_LIMITS_DB = (8.0, 12.0, 12.0, 12.0, 12.0)
 ORDER_FLOORS_DB = np.array([-14, -14, -14, -26, -26])  # under the velocity: a line that is lower may come and go
 DECIMALS = 4  # so that a level can be stored exactly
 LOG_BIAS_DB = 2.51  # by which the mean of noise's log power falls short of the log of its mean
+MANTISSA_BITS, EXPONENT_BIAS = 23, 127  # of FP32
+MEAN_SHORTFALL_BITS = 1.5 - 1 / math.log(2)  # of a straight line from one power of two to the next
 
 
 @dataclass(frozen=True)
@@ -101,11 +104,10 @@ def indicators_db(spectrum: Spectrum, variances: NDArray[np.float64], layout: La
     """Returns a vector of levels for each row. Those of the orders are NaN, as they need the speed."""
     rows, bins = spectrum.power.shape
     starts, widths = _parts(layout, spectrum.step_hz, bins)
-    power = spectrum.power + (1e-12 / bins * variances[:, None]).astype(np.float32)
-    totals = np.add.reduceat(power, starts, axis=1)
+    least = (1e-12 / bins * variances[:, None]).astype(np.float32)
+    totals = np.add.reduceat(spectrum.power, starts, axis=1) + least * widths
     # A geometric mean hardly feels a few tones, and taking it over parts of an octave keeps a resonance's hump.
-    mean_logs = np.add.reduceat(np.log(power, out=power), starts, axis=1) / widths
-    floors = np.exp(mean_logs) * widths * 10 ** (LOG_BIAS_DB / 10)
+    floors = (_geometric_means(spectrum.power, starts, widths) + least) * widths * 10 ** (LOG_BIAS_DB / 10)
     velocities = [velocity_rms_mm_s(spectrum, band_hz) ** 2 for band_hz in (VELOCITY_BAND_HZ, SLOW_VELOCITY_BAND_HZ)]
     octaves = [each.reshape(rows, -1, PARTS).sum(axis=2) for each in (floors, totals)]
     powers = np.column_stack([variances, *velocities, *octaves, np.full((rows, len(ORDER_NAMES)), np.nan)])
@@ -122,6 +124,13 @@ def is_noise(levels_db: Decibels, layout: Layout) -> NDArray[np.bool_]:
 
 def describe_band(low_hz: float, high_hz: float) -> str:
     return f"{low_hz:.0f}-{high_hz:.0f} Hz" if high_hz < 1000 else f"{low_hz / 1000:.3g}-{high_hz / 1000:.3g} kHz"
+
+
+def _geometric_means(power: Floats, starts: NDArray[np.intp], widths: NDArray[np.intp]) -> NDArray[np.float64]:
+    """Read as an integer, a float's bits are its logarithm to within 0.2 dB, and a mean of many is far nearer."""
+    mean_bits = np.add.reduceat(power.view(np.int32).astype(np.float32), starts, axis=1) / widths
+    means: NDArray[np.float64] = np.exp2(mean_bits / 2**MANTISSA_BITS - EXPONENT_BIAS + MEAN_SHORTFALL_BITS)
+    return means
 
 
 @lru_cache(16)

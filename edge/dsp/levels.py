@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,9 +39,14 @@ def velocity_rms_mm_s(spectrum: Spectrum, band_hz: tuple[int, int]) -> NDArray[n
     first, last = (round(edge_hz / spectrum.step_hz) for edge_hz in band_hz)
     if spectrum.step_hz > COARSEST_STEP_HZ or last >= spectrum.power.shape[-1]:
         return np.full(spectrum.power.shape[:-1], np.nan)
-    radians_per_s = 2 * np.pi * spectrum.step_hz * np.arange(first, last + 1)
-    return np.asarray(MM_S2_PER_G * np.sqrt((spectrum.power[..., first : last + 1] / radians_per_s**2).sum(axis=-1)))
+    return np.asarray(np.sqrt(spectrum.power[..., first : last + 1].dot(_to_velocity(first, last, spectrum.step_hz))))
+
+
+@lru_cache(16)
+def _to_velocity(first: int, last: int, step_hz: float) -> NDArray[np.float64]:
+    """Returns the factors from the power of these bins in g to that in mm/s."""
+    return np.square(MM_S2_PER_G / (2 * np.pi * step_hz * np.arange(first, last + 1)))
 
 
 def significant(value: float, digits: int = 4) -> float:
-    return float(f"{value:.{digits}g}")
+    return float("%.*g" % (digits, value))  # noqa: UP031, as an f-string takes twice as long

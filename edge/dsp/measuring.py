@@ -1,17 +1,18 @@
 """Measures many seconds or snapshots at once. It knows nothing of any machine's past."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from edgebear.arrays import Floats
+from edgebear.arrays import Floats, Rows
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp import quality
 from edgebear.dsp.indicators import Decibels, Layout, indicators_db, is_noise
 from edgebear.dsp.levels import iso_zone, significant
 from edgebear.dsp.shaft_lines import ShaftLines, find_shaft_lines
-from edgebear.dsp.spectrum import Spectrum
+from edgebear.dsp.spectrum import Spectrum, taper
 from edgebear.verdict import Levels
 
 # A MEMS sensor's own noise is a few thousandths of a g.
@@ -19,8 +20,7 @@ STILL_RMS_G, STILL_NOISE_RMS_G = 0.002, 0.01
 KNOCK_PARTS, MOST_KNOCKED_PARTS, KNOCK_RISE = 16, 3, 1.5
 
 
-@dataclass(frozen=True, slots=True)
-class Measurement:
+class Measurement(NamedTuple):
     """This describes one second or snapshot about its mean, so that gravity counts for nothing."""
 
     rms: float
@@ -37,8 +37,8 @@ class Measurement:
         if not in_g:
             return Levels(None, None, *shape)
         sizes = significant(self.rms), significant(self.peak)
-        velocity_db = self.levels_db[Layout.SLOW_VELOCITY if machine.is_slow_at(rpm) else Layout.VELOCITY]
-        if math.isnan(velocity_mm_s := significant(10 ** (float(velocity_db) / 20))):
+        velocity_db = self.levels_db.item(Layout.SLOW_VELOCITY if machine.is_slow_at(rpm) else Layout.VELOCITY)
+        if math.isnan(velocity_mm_s := significant(10 ** (velocity_db / 20))):
             return Levels(*sizes, *shape)
         return Levels(*sizes, *shape, velocity_mm_s, iso_zone(velocity_mm_s, machine.zones_mm_s))
 
@@ -48,49 +48,49 @@ class Measurement:
         return in_g and self.rms < (usual_g if machine.stopped_below_g is None else machine.stopped_below_g)
 
 
-def measure(samples: Floats, rate_hz: float, octaves: tuple[int, int] | None = None) -> list[Measurement | str]:
-    """Takes `[channels, samples]`. A row that cannot be trusted gets the reason in place of a measurement.
+def measure(rows: Rows, rate_hz: float, octaves: tuple[int, int] | None = None) -> list[Measurement | str]:
+    """Takes rows of one length. One that cannot be trusted gets the reason in place of a measurement.
 
     The shaft's lines are looked for at the speeds in these `octaves`.
     """
-    lows, highs = samples.min(axis=1).tolist(), samples.max(axis=1).tolist()
-    flaws = [quality.flaw(row, rate_hz, (low, high)) for row, low, high in zip(samples, lows, highs, strict=True)]
-    if not (good := [row for row, flaw in enumerate(flaws) if not flaw]):
-        return list(filter(None, flaws))
+    tapered = np.empty((len(rows), len(rows[0])), np.float32)
+    shapes = [_shape(row, rate_hz, out) for row, out in zip(rows, tapered, strict=True)]
+    if not (trusted := {index: each for index, each in enumerate(shapes) if isinstance(each, _Shape)}):
+        return [str(each) for each in shapes]
 
-    trusted = samples if len(good) == len(samples) else samples[good]
-    means = trusted.mean(axis=1, keepdims=True)
-    centred = trusted - means
-    spectrum, layout = Spectrum.of_centred(centred, rate_hz), Layout.at(rate_hz)
-    variances = _mean_squares(centred)
-    centred *= 1 / np.sqrt(variances[:, None])  # so that the fourth power cannot overflow
-    kurtoses = _mean_squares(np.square(centred, out=centred))
-    levels_db = indicators_db(spectrum, variances.astype(float), layout)
-
-    lines = find_shaft_lines(spectrum, octaves) if octaves else None
-
-    columns = zip(
-        good, means[:, 0].tolist(), variances.tolist(), kurtoses.tolist(), is_noise(levels_db, layout), strict=True
-    )
+    spectrum = Spectrum.of_tapered(tapered if len(trusted) == len(rows) else tapered[list(trusted)], rate_hz)
+    layout = Layout.at(rate_hz)
+    levels_db = indicators_db(spectrum, np.array([each.variance for each in trusted.values()]), layout)
+    found = find_shaft_lines(spectrum, octaves) if octaves else None
+    lines: Sequence[ShaftLines | None] = found if found else [None] * len(trusted)
+    columns = zip(trusted.values(), levels_db, is_noise(levels_db, layout).tolist(), lines, strict=True)
     measured = (
-        Measurement(
-            math.sqrt(variance),
-            max(highs[row] - mean, mean - lows[row]),
-            kurtosis,
-            levels_db[index],
-            bool(noise),
-            quality.clips(samples[row], (lows[row], highs[row])),
-            lines[index] if lines else None,
-        )
-        for index, (row, mean, variance, kurtosis, noise) in enumerate(columns)
+        Measurement(math.sqrt(shape.variance), shape.peak, shape.kurtosis, row_db, noise, shape.clips, own_lines)
+        for shape, row_db, noise, own_lines in columns
     )
-    return [flaw or next(measured) for flaw in flaws]
+    return [each if isinstance(each, str) else next(measured) for each in shapes]
 
 
-def _mean_squares(rows: Floats) -> Floats:
-    """A dot product takes one pass, where squaring and summing take two."""
-    means: Floats = (rows[:, None, :] @ rows[:, :, None])[:, 0, 0] / rows.shape[1]
-    return means
+class _Shape(NamedTuple):
+    variance: float
+    peak: float
+    kurtosis: float
+    clips: bool
+
+
+def _shape(samples: Floats, rate_hz: float, tapered: Floats) -> _Shape | str:
+    """Makes every pass over one row while it is in the processor's cache, and leaves it `tapered` for its spectrum."""
+    low, high = extremes = quality.extremes_of(samples)
+    if flaw := quality.flaw(samples, rate_hz, extremes):
+        return flaw
+    count, clips = len(samples), quality.clips(samples, extremes)
+    mean = float(np.add.reduce(samples) / np.float32(count))
+    centred = samples - mean
+    np.multiply(centred, taper(count), out=tapered)
+    variance = float(centred.dot(centred)) / count
+    centred *= variance**-0.5  # so that the fourth power cannot overflow
+    squares = np.square(centred, out=centred)
+    return _Shape(variance, max(high.value - mean, mean - low.value), float(squares.dot(squares)) / count, clips)
 
 
 def without_knock(samples: Floats) -> Floats | None:

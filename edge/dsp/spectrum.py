@@ -17,9 +17,9 @@ def hann(count: int) -> Floats:
 
 
 @lru_cache(16)
-def _scaled_hann(length: int, count: int) -> Floats:
-    """The scale allows for both sides of a spectrum of `count` points, and for the 3/8 of the power that Hann keeps."""
-    return hann(length) * np.float32((16 / 3 / count / length) ** 0.5)
+def taper(length: int) -> Floats:
+    """Returns a Hann window, scaled for both sides of the spectrum and for the 3/8 of the power that it keeps."""
+    return hann(length) * np.float32((16 / 3 / scipy.fft.next_fast_len(length, real=True) / length) ** 0.5)
 
 
 @dataclass(frozen=True)
@@ -30,12 +30,12 @@ class Spectrum:
 
     @classmethod
     def of(cls, samples: Floats, rate_hz: float) -> "Spectrum":
-        return cls.of_centred(samples - samples.mean(axis=-1, keepdims=True), rate_hz)
+        """Takes one signal, or one in each row."""
+        return cls.of_tapered((samples - samples.mean(axis=-1, keepdims=True)) * taper(samples.shape[-1]), rate_hz)
 
     @classmethod
-    def of_centred(cls, samples: Floats, rate_hz: float) -> "Spectrum":
-        """Takes one signal, or one in each row, whose mean has been removed."""
-        length = samples.shape[-1]
-        count = scipy.fft.next_fast_len(length, real=True)
-        power = np.abs(scipy.fft.rfft(samples * _scaled_hann(length, count), count, overwrite_x=True))
+    def of_tapered(cls, samples: Floats, rate_hz: float) -> "Spectrum":
+        """Takes signals that have had their mean removed, and have been multiplied by `taper`."""
+        count = scipy.fft.next_fast_len(samples.shape[-1], real=True)
+        power = np.abs(scipy.fft.rfft(samples, count))
         return cls(np.square(power, out=power), rate_hz / count)

@@ -3,13 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from edgebear.arrays import Floats
-from edgebear.dsp.resampling import resample_rows
-
-MARGIN_SAMPLES = 128  # at the lower rate: the resampling filter feels an end for this long
+from edgebear.arrays import Floats, Rows
+from edgebear.dsp.resampling import MARGIN_SAMPLES, resample_rows
 
 
 @dataclass(frozen=True)
@@ -20,11 +19,11 @@ class WindowCutter:
     to_hz: float
     window_samples: int
 
-    @property
+    @cached_property
     def least_samples(self) -> int:
         return math.ceil(self.window_samples * self.from_hz / self.to_hz)
 
-    @property
+    @cached_property
     def wanted_samples(self) -> int:
         """This includes a margin at each end, where the rates differ."""
         margin = math.ceil(MARGIN_SAMPLES * self.from_hz / min(self.from_hz, self.to_hz))
@@ -40,8 +39,8 @@ class WindowCutter:
             return None
         return (pieces[-1] if first == len(pieces) - 1 else np.concatenate(pieces[first:]))[-wanted:]
 
-    def cut(self, ends: Floats) -> Floats:
-        """Takes `[channels, samples]` from `end_of`, and returns a window in each row."""
+    def cut(self, ends: Rows) -> Floats:
+        """Takes rows of one length from `end_of`, and returns a window in each row."""
         resampled = resample_rows(ends, self.from_hz, self.to_hz)
         first = (resampled.shape[1] - self.window_samples) // 2
         return resampled[:, first : first + self.window_samples]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import reduce
 
 import numpy as np
 
@@ -24,12 +25,14 @@ class Tally:
     loudest_db: Decibels
 
     @classmethod
-    def of(cls, tallies: Iterable["Tally | None"]) -> "Tally":
-        first, *others = filter(None, tallies)
-        for other in others:
-            loudest_db = np.fmax(first.loudest_db, other.loudest_db)
-            first = cls(first.readings + other.readings, first.sum_db + other.sum_db, loudest_db)
-        return first
+    def of(cls, tallies: Iterable["Tally"]) -> "Tally":
+        return reduce(cls.__add__, tallies)
+
+    def __add__(self, other: "Tally | None") -> "Tally":
+        if not other:
+            return self
+        loudest_db = np.fmax(self.loudest_db, other.loudest_db)
+        return Tally(self.readings + other.readings, self.sum_db + other.sum_db, loudest_db)
 
     @property
     def mean_db(self) -> Decibels:
@@ -61,10 +64,10 @@ class Baseline:
         reading, is_due = Tally(1, lasting_db, lasting_db), self.running_s - self.period_start_s >= self.learn_s
         if self.loudest_db is None or self.settled_db is None:
             step = round(lasting_db[Layout.RMS] / DUTY_STEP_DB)
-            self.duties[step] = Tally.of([self.duties.get(step), reading])
+            self.duties[step] = reading + self.duties.get(step)
             self.quiet_rms_db = self._rms_db_at(QUIET_SHARE)
             return
-        self.period = Tally.of([self.period, reading])
+        self.period = reading + self.period
         if is_due:
             quietest_db = np.fmin(self.settled_db, self.period.mean_db)
             self.settled_db = np.maximum(quietest_db, self.loudest_db - MOST_SETTLING_DB)

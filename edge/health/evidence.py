@@ -1,7 +1,8 @@
 """What the earlier stages tell a channel's state machine about one second or snapshot."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from edgebear.dsp.measuring import Measurement
 from edgebear.health.speed import Motion
@@ -59,8 +60,7 @@ class Vote:
     finding: Finding | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Observation:
+class Observation(NamedTuple):
     time: str
     covers_s: float
     """The reading stands for this much of the machine's time."""
@@ -72,13 +72,13 @@ class Observation:
     is_snapshot: bool = False
     diagnosis: Diagnosis | None = None
     can_diagnose: bool = False
-    votes: dict[str, Vote | None] = field(default_factory=dict)
+    votes: Mapping[str, Vote | None] = {}
     """Each of the user's models that had enough samples has one. It is None for an unfamiliar signal."""
     voters: frozenset[str] = frozenset()
     """These are all of the user's models that are served."""
     failures: tuple[str, ...] = ()
     """These say which parts of edgebear itself could not do their work."""
-    motion: Motion = field(default_factory=Motion)
+    motion: Motion = Motion()
     is_unitless: bool = False
     """The samples are a file's fractional numbers, and nothing says what they are in."""
 

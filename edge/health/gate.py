@@ -1,7 +1,6 @@
 """Uses the baseline to say whether a machine has stopped, and whether its sensor's scale has changed."""
 
 import math
-from dataclasses import replace
 
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp.indicators import Layout
@@ -24,7 +23,7 @@ def without_unlikely_speed(state: ChannelState, seen: Observation) -> Observatio
     fastest_rpm = max(band.rpm or 0 for band in state.bands)
     if seen.motion.instrument or not fastest_rpm or (seen.rpm or 0) <= LOWEST_FAULT_ORDER * fastest_rpm:
         return seen
-    return replace(seen, motion=Motion())
+    return seen._replace(motion=Motion())
 
 
 def is_stopped(state: ChannelState, seen: Observation, measured: Measurement, machine: MachineOptions) -> bool:

@@ -1,6 +1,6 @@
 """Follows a running machine's levels: it learns the baseline, and raises and clears the levels' share of an alarm."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,8 +23,7 @@ PROMPT_READINGS, GROSS_READINGS = 9, 29
 NEW_SPEED_DANGER_DB = 6.0  # over the level from which a new speed is not learned
 
 
-@dataclass(frozen=True)
-class LevelCheck:
+class LevelCheck(NamedTuple):
     doubt: str | None
     """This says why the levels do not show that the machine is healthy. It is None if they do, or if they alarm."""
     can_clear: bool

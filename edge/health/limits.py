@@ -3,8 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-
-import numpy as np
+from statistics import median
 
 from edgebear.dsp.indicators import Decibels, Layout
 from edgebear.dsp.levels import significant
@@ -39,7 +38,7 @@ class LevelLimits:
 
     def excess_db(self, levels_db: Decibels) -> float:
         """Returns how far the worst level lies over its warning limit."""
-        return float(np.fmax.reduce(levels_db - self._warning_db))
+        return max(-math.inf, *(levels_db - self._warning_db).tolist())  # which passes over NaN
 
     def is_noisier(self, levels_db: Decibels) -> bool:
         """Says whether an octave has risen with its tones left out, as it does when a bearing wears."""
@@ -48,7 +47,7 @@ class LevelLimits:
     def have_orders_risen(self, levels_db: Decibels) -> bool:
         """Says whether a line of the shaft is near its limit or over it, and has risen more than the noise has."""
         orders, risen_db = self.layout.orders, levels_db - self.loudest_db
-        least_db = np.median(risen_db[self.layout.broadband]) + OVER_THE_NOISE_DB
+        least_db = median(risen_db[self.layout.broadband].tolist()) + OVER_THE_NOISE_DB
         is_over = levels_db[orders] - self._warning_db[orders] >= -HYSTERESIS_DB
         return bool((is_over & (risen_db[orders] >= least_db)).any())
 
@@ -58,20 +57,20 @@ class LevelLimits:
 
     def cause(self, levels_db: Decibels, standing: Cause | None) -> Cause | None:
         """A warning needs one level above all that was learned. Danger needs the whole machine louder as well."""
-        layout, excess_db = self.layout, levels_db - self._warning_db
-        over = np.flatnonzero(excess_db >= (-HYSTERESIS_DB if standing else 0))
-        if not len(over):
+        if (worst_db := self.excess_db(levels_db)) < (least_db := -HYSTERESIS_DB if standing else 0):
             return None
-        worst_first = over[np.argsort(-excess_db[over])]
-        rises_db = {layout.names[index]: levels_db[index] - self.loudest_db[index] for index in worst_first}
-        reasons = [f"{name} is {rise_db:.0f} dB above the baseline" for name, rise_db in rises_db.items()]
+        layout, excess_db = self.layout, (levels_db - self._warning_db).tolist()
+        over = sorted((index for index, each in enumerate(excess_db) if each >= least_db), key=lambda i: -excess_db[i])
+        rise_db = (levels_db - self.loudest_db).tolist()
+        rises_db = list({layout.names[index]: rise_db[index] for index in over}.items())[:MOST_REASONS]
+        reasons = [f"{name} is {each_db:.0f} dB above the baseline" for name, each_db in rises_db]
 
-        risen_db = levels_db - self.settled_db
+        risen_db = (levels_db - self.settled_db).tolist()
         leeway_db = HYSTERESIS_DB if standing and standing.severity == "danger" else 0
-        is_widespread = np.median(risen_db[layout.broadband]) >= DANGER_BANDS_DB - leeway_db
+        is_widespread = median(risen_db[layout.broadband]) >= DANGER_BANDS_DB - leeway_db
         is_loud = risen_db[Layout.RMS] + leeway_db >= (DANGER_RMS_DB if is_widespread else DANGER_RMS_ALONE_DB)
-        if not is_loud or excess_db[worst_first[0]] + leeway_db < DANGER_EXCESS_DB:
-            return Cause("warning", reasons[:MOST_REASONS])
+        if not is_loud or worst_db + leeway_db < DANGER_EXCESS_DB:
+            return Cause("warning", reasons)
         overall = f"the machine vibrates {10 ** (risen_db[Layout.RMS] / 20):.1f} times as much as when it was healthy"
         return Cause("danger", [overall, *[each for each in reasons if layout.names[Layout.RMS] not in each][:1]])
 
@@ -82,6 +81,8 @@ def velocity_cause(
     """The limits and their origins are those of a warning and of danger."""
     if math.isnan(velocity_mm_s):
         return standing
+    if velocity_mm_s <= VELOCITY_HYSTERESIS * min(limits_mm_s):
+        return None
     for severity, limit_mm_s, origin in reversed([*zip(ALARMS, limits_mm_s, origins, strict=True)]):
         is_standing = standing and rank(standing.severity) >= rank(severity)
         if velocity_mm_s > limit_mm_s * (VELOCITY_HYSTERESIS if is_standing else 1):

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,6 +18,7 @@ def readings_that_count(covers_s: float) -> int:
     return min(USUAL_READINGS, math.ceil(LONGEST_WAIT_S / max(covers_s, 1)))
 
 
+@lru_cache(64)
 def persistence_s(learn_s: float, covers_s: float) -> float:
     """A machine that is learned for longer is in less of a hurry: 15 s after a minute, 2 minutes after an hour."""
     return max(min(2 * math.sqrt(learn_s), LONGEST_PERSISTENCE_S), readings_that_count(covers_s) * max(covers_s, 1))
@@ -43,6 +45,7 @@ class RecentLevels:
 
     def median_db(self, readings: int = 0) -> Decibels:
         """Takes the lower median of so many of the latest readings, or of all of them."""
-        latest_db = self.levels_db[-readings:]
-        median_db: Decibels = np.sort(latest_db, axis=0)[(len(latest_db) - 1) // 2]
+        latest_db = self.levels_db[-readings:].copy()
+        latest_db.sort(axis=0)
+        median_db: Decibels = latest_db[(len(latest_db) - 1) // 2]
         return median_db

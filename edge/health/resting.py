@@ -33,12 +33,16 @@ class Rest:
     """These are the summed marks of the `seconds` that have passed in the present stretch."""
     seconds: int = 0
 
+    @property
+    def has_begun(self) -> bool:
+        return self.calm_looks >= CALM_LOOKS
+
     def add(self, second_db: list[float]) -> None:
         self.sum_db, self.seconds = self._sum_with(second_db), self.seconds + 1
 
     def allows_skipping(self, last_second_db: list[float]) -> bool:
         """Says whether the stretch that ends with this second may go without a look."""
-        is_due = self.calm_looks < CALM_LOOKS or self.rested_s + self.seconds + 1 >= LONGEST_REST_S
+        is_due = not self.has_begun or self.rested_s + self.seconds + 1 >= LONGEST_REST_S
         return not is_due and not self._has_changed(self._sum_with(last_second_db), self.seconds + 1)
 
     def skip(self) -> None:

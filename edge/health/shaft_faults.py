@@ -66,7 +66,7 @@ def name_lubrication(layout: Layout, levels_db: Decibels, baseline_db: Decibels)
 
 def _finding(kind: str, order: int, lines: ShaftLines, speed_hz: float) -> Finding:
     tones = {}
-    for each in sorted(ORDERS.tolist()):
+    for each in sorted(ORDERS):
         place = round(each * speed_hz / lines.step_hz)
         prominence = float(lines.prominence[max(place - 1, 0) : place + 2].max(initial=1))
         if each == order or prominence >= SHOWN_PROMINENCE:

@@ -62,7 +62,7 @@ class ChannelState:
     @property
     def is_learned(self) -> bool:
         """Some speed has a baseline."""
-        return any(band.baseline.is_learned for band in self.bands)
+        return self.band.baseline.is_learned or any(band.baseline.is_learned for band in self.bands)
 
     @property
     def running_s(self) -> float:

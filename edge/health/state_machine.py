@@ -1,6 +1,7 @@
 """The one place that decides a channel's status. Levels, the diagnosis and users' models only give it evidence."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp.measuring import Measurement
@@ -22,8 +23,7 @@ STOPPED = "the machine is not running"
 NEW_SCALE = "The --unit or --sensitivity has changed. The levels still match the baseline, so it is kept."
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     status: Status
     reasons: list[str]
     levels: Levels
@@ -69,13 +69,13 @@ class StateMachine:
             status, reasons = "learning", [check.doubt]
         else:
             status, reasons = "ok", []
-        condition = self._condition(status, reasons, levels, is_running=True, notice=notice)
+        condition = self._condition(status, reasons, levels, True, notice, seen.motion.speed)
         findings = condition.findings
         if check.finding and all(each.kind not in MEANINGS for each in findings):
             findings.append(check.finding)
         reasons += [MEANINGS[each.kind] for each in findings if each.kind in MEANINGS]
         reasons += filter(None, [seen.motion.contradiction])
-        return replace(condition, speed=seen.motion.speed)
+        return condition
 
     def acknowledge(self) -> None:
         """This clears nothing. An alarm that gets worse must be acknowledged again."""
@@ -144,14 +144,23 @@ class StateMachine:
         return reasons
 
     def _condition(
-        self, status: Status, reasons: list[str], levels: Levels, is_running: bool, notice: str | None = None
+        self,
+        status: Status,
+        reasons: list[str],
+        levels: Levels,
+        is_running: bool,
+        notice: str | None = None,
+        speed: Speed | None = None,
     ) -> Condition:
         state = self.state
-        found = (each for _, cause in self._worst_first() for each in (cause.finding, *cause.others) if each)
-        findings = list({(each.kind, each.component): each for each in found}.values())
+        findings = self._findings() if state.causes else []
         life = LAW.remaining(state.degradation) if state.degradation else None
         limits = self._levels.shown_limits
-        return Condition(status, reasons, levels, state.alarm, findings, life, limits, is_running, notice)
+        return Condition(status, reasons, levels, state.alarm, findings, life, limits, is_running, notice, speed)
+
+    def _findings(self) -> list[Finding]:
+        found = (each for _, cause in self._worst_first() for each in (cause.finding, *cause.others) if each)
+        return list({(each.kind, each.component): each for each in found}.values())
 
 
 def _advice(needed: str) -> str:

@@ -72,7 +72,7 @@ class Model:
             raise self._wrong_shape(windows_g)
         require_finite(windows_g)
         each = signatures(windows_g.reshape(-1, self.window_samples), self.bundle.features)
-        return np.reshape([self.likeness.distance(signature) <= 1 for signature in each], windows_g.shape[:-1])
+        return self.likeness.are_familiar(each).reshape(windows_g.shape[:-1])
 
     def _wrong_shape(self, windows_g: Floats) -> EdgebearError:
         return EdgebearError(

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from edgebear.arrays import Floats
 from edgebear.dsp.features import Features
 from edgebear.dsp.resampling import PASSBAND
 from edgebear.dsp.spectrum import hann
+from edgebear.dsp.transforms import rfft
 
 BANDS = 32
 RANGE = 1e-5  # of the mean band's power: less than this is a filter's stopband, or rounding
@@ -31,8 +31,10 @@ def signatures(windows_g: Floats, features: Features) -> Floats:
         return np.concatenate([signatures(windows_g[first : first + CACHED_WINDOWS], features) for first in firsts])
     count = windows_g.shape[1]
     width = int(min(features.band, PASSBAND) * count / 2 / BANDS)
-    spectra = scipy.fft.rfft((windows_g - windows_g.mean(axis=1, keepdims=True)) * hann(count))
-    power = np.square(np.abs(spectra[:, : BANDS * width])).reshape(-1, BANDS, width).sum(axis=2)
+    centred = np.subtract(windows_g, windows_g.mean(axis=1, keepdims=True), dtype=np.float32)
+    spectra = rfft(np.multiply(centred, hann(count), out=centred))
+    parts = spectra[:, : BANDS * width].view(np.float32).reshape(-1, BANDS, 2 * width)
+    power = np.einsum("wbp,wbp->wb", parts, parts)
     levels_db: Floats = 10 * np.log10(power + (RANGE * power.mean(axis=1, keepdims=True) + np.float32(1e-30)))
     return levels_db if features.needs_g else levels_db - levels_db.mean(axis=1, keepdims=True)
 
@@ -62,8 +64,14 @@ class Likeness:
     def distance(self, signature_db: Floats) -> float:
         """Returns the distance from the nearest example. Up to 1 is familiar."""
         # One product finds that example, but rounds too coarsely to give the distance itself.
-        gap_db = self.examples_db[(self._half_squares - self.examples_db @ signature_db).argmin()] - signature_db
-        return math.sqrt(gap_db @ gap_db / BANDS) / self.limit_db
+        gap_db = self.examples_db[(self._half_squares - self.examples_db.dot(signature_db)).argmin()] - signature_db
+        return math.sqrt(float(gap_db.dot(gap_db)) / BANDS) / self.limit_db
+
+    def are_familiar(self, signatures_db: Floats) -> NDArray[np.bool_]:
+        """Says of each row whether its `distance` is 1 at most."""
+        nearest = (self._half_squares - signatures_db.dot(self.examples_db.T)).argmin(axis=1)
+        gaps_db = self.examples_db[nearest] - signatures_db
+        return np.asarray(np.einsum("wb,wb->w", gaps_db, gaps_db) <= BANDS * self.limit_db**2)
 
     @cached_property
     def _half_squares(self) -> Floats:

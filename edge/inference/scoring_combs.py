@@ -11,7 +11,7 @@ import numpy as np
 from edgebear.arrays import Floats
 from edgebear.dsp.combs import PARTS, RANKS, SIDEBANDS, FaultOrders, find_combs, network_inputs, plan_demodulation
 from edgebear.dsp.demodulation import Demodulation, EnvelopeSpectra
-from edgebear.dsp.libraries import array_library, to_host
+from edgebear.dsp.libraries import array_library, in_whole_lanes, to_host
 from edgebear.dsp.tones import strongest_tones_hz
 from edgebear.inference.model import Model
 
@@ -19,14 +19,15 @@ LABELS = ("healthy", "faint", "damaged")  # a faint comb is the part's own, but 
 LOWEST_IMPACT_ORDER = 1.5
 USUAL_SHAFT_HZ, USUAL_BEARING, WIDEST_BEARING = 30.0, FaultOrders(3.6, 5.4), FaultOrders(6.0, 8.0)
 TRIED_TONES, TONE_ORDERS, TONES_HZ = 2, (2.2, 16), (35, 600)
-BATCH_SAMPLES = 1 << 21  # bounds the memory, however many channels are due at once
+BATCH_SAMPLES = 1 << 22  # bounds the memory, however many channels are due at once
+CACHED_SAMPLES = 1 << 20  # are demodulated at once on the CPU, so that they stay in its cache
 
 
 @dataclass(frozen=True)
 class SteadySignal:
-    """This is an unbroken piece of one channel's signal, at a steady speed and in any unit."""
+    """This is an unbroken stretch of one channel's signal, at a steady speed and in any unit."""
 
-    samples: Floats
+    pieces: Sequence[Floats]
     rate_hz: float
     shaft_hz: float | None
     """It may be 2% off. Without it there can be no `bearings`."""
@@ -48,7 +49,7 @@ class SteadySignal:
     def demodulation(self) -> Demodulation:
         usual = [(self.shaft_hz or USUAL_SHAFT_HZ, WIDEST_BEARING)] * (not self.bearings)
         shaft_hz, bearing = max(self.mounted + usual, key=lambda pair: pair[0] * max(pair[1].completed))
-        return plan_demodulation(len(self.samples), self.rate_hz, shaft_hz, [bearing])
+        return plan_demodulation(sum(map(len, self.pieces)), self.rate_hz, shaft_hz, [bearing])
 
 
 @dataclass(frozen=True)
@@ -123,9 +124,10 @@ def score_spectra(
 
 
 def _score_batch(model: Model, demodulate: Demodulation, signals: Sequence[SteadySignal]) -> list[ScoredSignal]:
-    samples = np.stack([each.samples[-demodulate.samples :] for each in signals], dtype=np.float32)
     with model.runner.on_device() as xp:
-        spectra = demodulate(xp.asarray(samples))
+        size = in_whole_lanes(CACHED_SAMPLES // demodulate.samples) if xp is np else len(signals)
+        groups = (_rows(signals[first : first + size], demodulate.samples) for first in range(0, len(signals), size))
+        spectra = EnvelopeSpectra.joined([demodulate(xp.asarray(rows)) for rows in groups])
         lowest_hz = [LOWEST_IMPACT_ORDER * (each.shaft_hz or USUAL_SHAFT_HZ / 2) for each in signals]
         deepest = spectra.deepest_lines(lowest_hz).tolist()
         on_host = [
@@ -143,6 +145,15 @@ def _score_batch(model: Model, demodulate: Demodulation, signals: Sequence[Stead
         tones = [combs[index % 2] for index, combs in enumerate(islice(scored, len(tried)))]
         results.append(ScoredSignal(bearings, depth, tones, own))
     return results
+
+
+def _rows(signals: Sequence[SteadySignal], samples: int) -> Floats:
+    """Returns the last so many samples of each signal."""
+    lengths = [sum(map(len, each.pieces)) for each in signals]
+    rows = np.empty((len(signals), max(lengths)), np.float32)
+    for row, each, length in zip(rows, signals, lengths, strict=True):
+        np.concatenate(each.pieces, out=row[-length:])
+    return rows[:, -samples:]
 
 
 def _trials(spectra: EnvelopeSpectra, signal: SteadySignal) -> list[tuple[float, FaultOrders]]:

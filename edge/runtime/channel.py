@@ -3,7 +3,8 @@
 import math
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from edgebear.arrays import Floats
 from edgebear.dsp.indicators import Layout
@@ -33,16 +34,15 @@ TOO_SHORT = "The signal is too short for damage to be located."
 UNCHECKED = "{} was imported without --data, so novelty is not checked: it answers on any signal."
 
 
-@dataclass(frozen=True, slots=True)
-class Reading:
+class Reading(NamedTuple):
     """This is one channel's share of a frame, measured and ready for inference."""
 
     frame: Frame
     measured: Measurement | str
     recent: Excerpt | None = None
-    windows: Mapping[str, WindowRequest] = field(default_factory=dict)
+    windows: Mapping[str, WindowRequest] = {}
     stretch: Stretch | None = None
-    motion: Motion = field(default_factory=Motion)
+    motion: Motion = Motion()
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +127,10 @@ class Channel:
             if measured.lines and speed_hz >= FEWEST_BINS * measured.lines.step_hz:
                 measured.levels_db[Layout.at(state.rate_hz).orders] = order_levels_db(measured.lines, speed_hz)
         return motion
+
+    @property
+    def is_resting(self) -> bool:
+        return self.machine.state.rest.has_begun
 
     def wants_look(self, reading: Reading) -> bool:
         """The answer is final once every earlier reading has been concluded. Until then it is a forecast."""

@@ -71,13 +71,13 @@ class LookSchedule:
 
 
 def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
-    """Runs `bearing-net` on them in batches. Each stretch is copied, and a whole plant's may be due in one second."""
+    """Runs `bearing-net` on them in batches. Steadying copies a stretch, and a whole plant's may be due at once."""
     firsts = range(0, len(stretches), MOST_STRETCHES)
     return [each for first in firsts for each in _diagnose_batch(model, stretches[first : first + MOST_STRETCHES])]
 
 
 def _diagnose_batch(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
-    steadied = [steady(each.excerpt.samples, each.excerpt.rate_hz, each.motions, each.machine) for each in stretches]
+    steadied = [steady(each.excerpt, each.motions, each.machine) for each in stretches]
     scored = score_signals(model, [_signal(*each) for each in zip(stretches, steadied, strict=True)])
     return [
         diagnosis_of(scores, each.motion, stretch.machine, len(stretch.excerpt.pieces), stretch.is_full)
@@ -90,7 +90,7 @@ def _signal(stretch: Stretch, steadied: Steadied) -> SteadySignal:
     machine, motion = stretch.machine, steadied.motion
     bearings = machine.bearings if motion.can_name_parts else ()
     return SteadySignal(
-        steadied.samples,
+        steadied.pieces,
         stretch.excerpt.rate_hz,
         motion.shaft_hz,
         [FaultOrders.mounted(each) for each in bearings],

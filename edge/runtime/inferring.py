@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,18 +23,16 @@ PARTS_BY_LABEL = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class WindowRequest:
+class WindowRequest(NamedTuple):
     cutter: WindowCutter
     samples: Floats
 
 
-@dataclass(frozen=True, slots=True)
-class Prediction:
+class Prediction(NamedTuple):
     answer: Answer
-    signature_db: Floats
     vote: Vote | None
     """It is None if the signal is unfamiliar to the model."""
+    signature_db: Floats
 
 
 def can_vote(model: Model) -> bool:
@@ -43,7 +41,7 @@ def can_vote(model: Model) -> bool:
 
 
 def declined(model: Model) -> Answer:
-    heads = dict.fromkeys(head.name for head in model.heads)
+    heads = {head.name: None for head in model.heads}
     return {"familiar": False, **heads, "distance": None, "probability": {}, "version": model.version}
 
 
@@ -52,20 +50,29 @@ def predict(model: Model, requests: Sequence[WindowRequest]) -> list[Prediction]
     outputs = model.predict(windows_g)
     if not all(np.isfinite(output).all() for output in outputs.values()):
         raise ArithmeticError("its outputs are not numbers")
-    predictions = []
-    for row, signature_db in enumerate(signatures(windows_g, model.bundle.features)):
-        is_familiar = model.likeness.distance(signature_db) <= 1
-        # An anomaly score is there for the very signals that are unfamiliar.
-        said = [(head, outputs[head.name][row]) for head in model.heads if is_familiar or head.is_anomaly_score]
-        answer = declined(model)
-        answer["familiar"] = is_familiar if model.checks_novelty else None
-        answer["probability"] = {head.name: round(float(output.max()), 4) for head, output in said if head.labels}
-        answer |= {head.name: _decode(head, output) for head, output in said}
-        vote = max((_vote(model.name, *each) for each in said), key=_weight, default=None)
-        if vote and not vote.severity and len(said) < len(model.heads):
-            vote = None  # the silent heads may be those that raised the alarm
-        predictions.append(Prediction(answer, signature_db, vote))
-    return predictions
+    signatures_db = signatures(windows_g, model.bundle.features)
+    # An anomaly score is there for the very signals that are unfamiliar.
+    heads = {True: model.heads, False: [head for head in model.heads if head.is_anomaly_score]}
+    return [
+        Prediction(
+            *_read(model, is_familiar, [(head, outputs[head.name][row]) for head in heads[is_familiar]]), each_db
+        )
+        for row, (each_db, is_familiar) in enumerate(
+            zip(signatures_db, model.likeness.are_familiar(signatures_db).tolist(), strict=True)
+        )
+    ]
+
+
+def _read(model: Model, is_familiar: bool, said: Sequence[tuple[Head, Floats]]) -> tuple[Answer, Vote | None]:
+    answer = declined(model)
+    answer["familiar"] = is_familiar if model.checks_novelty else None
+    if not said:
+        return answer, None
+    answer["probability"] = {head.name: round(float(output.max()), 4) for head, output in said if head.labels}
+    answer |= {head.name: _decode(head, output) for head, output in said}
+    vote = max((_vote(model.name, *each) for each in said), key=_weight)
+    # The silent heads may be those that raised the alarm.
+    return answer, vote if vote.severity or len(said) == len(model.heads) else None
 
 
 def _windows_g(requests: Sequence[WindowRequest], window_samples: int) -> Floats:
@@ -74,7 +81,7 @@ def _windows_g(requests: Sequence[WindowRequest], window_samples: int) -> Floats
         alike[request.cutter, len(request.samples)].append(row)
     windows_g = np.empty((len(requests), window_samples), np.float32)
     for (cutter, _), rows in alike.items():
-        windows_g[rows] = cutter.cut(np.array([requests[row].samples for row in rows]))
+        windows_g[rows] = cutter.cut([requests[row].samples for row in rows])
     return windows_g
 
 

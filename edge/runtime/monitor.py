@@ -19,6 +19,7 @@ from edgebear.runtime.pipeline import Pipeline, Work, utc_now
 from edgebear.runtime.sensor import SensorMonitor
 from edgebear.runtime.setup import RECORDINGS, SensorProfile, check, load_models, state_limit_bytes
 from edgebear.storage.database import Database
+from edgebear.system.allocation import keep_freed_memory
 from edgebear.system.blas import ONE_BLAS_THREAD
 from edgebear.verdict import Verdict
 
@@ -56,6 +57,7 @@ class Monitor:
         self._pipeline = Pipeline(Database(Path(plant.state) if plant.state else None, state_limit_bytes(plant)))
         self._sensor = SensorMonitor(profile, self._pipeline.database)
         self._rows, self._pushes, self._is_closed = 0, 0, False
+        keep_freed_memory()
         self.notices: list[str] = []
         """These say what cannot be done with this signal, each once."""
 

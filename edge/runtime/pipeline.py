@@ -4,13 +4,12 @@ import logging
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime, timezone
 from typing import TypeAlias, TypeVar
 
-import numpy as np
-
 from edgebear.arrays import Floats
+from edgebear.dsp.libraries import in_whole_lanes
 from edgebear.dsp.measuring import Measurement, measure, without_knock
 from edgebear.errors import EdgebearError, first_line
 from edgebear.health.evidence import Diagnosis
@@ -26,7 +25,7 @@ from edgebear.storage.history import History
 
 log = logging.getLogger(__name__)
 
-MOST_MEASURED_VALUES = 1 << 18  # at once, so that they stay in the processor's cache
+MOST_MEASURED_VALUES = 1 << 20  # at once, which bounds the memory
 
 Asked = TypeVar("Asked")
 Given = TypeVar("Given")
@@ -74,10 +73,8 @@ class Pipeline:
         turn = self._turn(utc, backend, latency_ms)
         diagnoses: dict[int, Diagnosis | None] = {}
         for index, (channel, reading) in enumerate(readings):
-            # Whether a look is wanted depends on the last one, so later ones are taken along on a forecast.
             if (is_wanted := channel.wants_look(reading)) and index not in diagnoses:
-                later = (each for each in range(index, len(readings)) if each not in diagnoses)
-                wanted = {each: readings[each] for each in later if readings[each][0].wants_look(readings[each][1])}
+                wanted = _likely_looks({at: readings[at] for at in range(index, len(readings)) if at not in diagnoses})
                 diagnoses |= dict.fromkeys(wanted) | self._diagnose(wanted, now_s, is_live)
                 turn = self._turn(utc, backend, latency_ms)
             result = channel.conclude(reading, predictions[index], diagnoses[index] if is_wanted else None, turn)
@@ -137,6 +134,17 @@ class Pipeline:
         return dict(zip(requests, answers, strict=True))
 
 
+def _likely_looks(readings: dict[int, tuple[Channel, Reading]]) -> dict[int, tuple[Channel, Reading]]:
+    """Whether a look is wanted depends on the last one, so later ones join a batch on a forecast."""
+    likely, resting = {}, set()
+    for index, (channel, reading) in readings.items():
+        if channel not in resting and channel.wants_look(reading):
+            likely[index] = channel, reading
+            if channel.is_resting:  # and so it is likely to rest again after this look
+                resting.add(channel)
+    return likely
+
+
 def _measure(work: Sequence[Work]) -> list[Measurement | str]:
     alike: dict[tuple[float, int, tuple[int, int]], list[int]] = defaultdict(list)
     measured: dict[int, Measurement | str] = {}
@@ -146,11 +154,9 @@ def _measure(work: Sequence[Work]) -> list[Measurement | str]:
         else:
             alike[channel.machine.state.rate_hz or 0, len(samples), channel.octaves].append(index)
     for (rate_hz, length, octaves), indices in alike.items():
-        step = max(MOST_MEASURED_VALUES // length // 4 * 4, 1)  # SciPy vectorises FFTs four at a time
+        step = in_whole_lanes(MOST_MEASURED_VALUES // length) if length <= MOST_MEASURED_VALUES else 1
         for batch in (indices[first : first + step] for first in range(0, len(indices), step)):
-            for index, each in zip(
-                batch, measure(np.array([work[index][2] for index in batch]), rate_hz, octaves), strict=True
-            ):
+            for index, each in zip(batch, measure([work[index][2] for index in batch], rate_hz, octaves), strict=True):
                 _, frame, samples = work[index]
                 stands_alone = readings_that_count(frame.covers_s) < FEWEST_READINGS
                 measured[index] = _without_knock(each, samples, rate_hz) if stands_alone else each
@@ -161,5 +167,5 @@ def _without_knock(measured: Measurement | str, samples: Floats, rate_hz: float)
     """Nothing can outvote a snapshot that stands alone, so a knock is taken out of the levels that are compared."""
     if isinstance(measured, str) or (calmer := without_knock(samples)) is None:
         return measured
-    (again,) = measure(calmer[None], rate_hz)
-    return measured if isinstance(again, str) else replace(measured, levels_db=again.levels_db)
+    (again,) = measure([calmer], rate_hz)
+    return measured if isinstance(again, str) else measured._replace(levels_db=again.levels_db)

@@ -1,6 +1,6 @@
 """What the pipeline gives its outputs."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from edgebear.config.machine import MachineOptions
 from edgebear.health.life import Degradation
@@ -8,8 +8,7 @@ from edgebear.recording import Excerpt
 from edgebear.verdict import Verdict
 
 
-@dataclass(frozen=True, slots=True)
-class Result:
+class Result(NamedTuple):
     """This is a verdict with the samples that it was made from."""
 
     verdict: Verdict

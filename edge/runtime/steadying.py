@@ -1,7 +1,7 @@
 """Gives the diagnosis a stretch of signal as it would have been at one steady speed, and says which speed that is."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from edgebear.dsp.order_tracking import Doubles, at_steady_speed, find_ramp
 from edgebear.dsp.shaft_lines import find_shaft_lines, octaves_of
 from edgebear.dsp.spectrum import Spectrum
 from edgebear.health.speed import InstrumentSpeed, Motion, follow_speed
+from edgebear.recording import Excerpt
 
 STEADY_SPREAD = 0.008  # from the lowest speed to the highest, as a share: slip blurs a bearing's tones by more
 STRAIGHT_SPREAD = 0.025  # of the speeds about an even ramp
@@ -21,37 +22,36 @@ FEWEST_PIECES_WITHOUT_LINES = 3  # from this many, no line in any of them means 
 
 @dataclass(frozen=True)
 class Steadied:
-    samples: Floats
+    pieces: Sequence[Floats]
     motion: Motion
 
 
-def steady(samples: Floats, rate_hz: float, motions: Sequence[Motion], machine: MachineOptions) -> Steadied:
+def steady(stretch: Excerpt, motions: Sequence[Motion], machine: MachineOptions) -> Steadied:
     """`motions` are those of the stretch's seconds, or of its one snapshot."""
-    instruments = [each.instrument for each in motions if each.instrument]
+    rate_hz, instruments = stretch.rate_hz, [each.instrument for each in motions if each.instrument]
     is_instrumented = len(instruments) == len(motions)
     if is_instrumented and instruments[0].source == "tacho":
         profile_hz = np.concatenate([each.profile_hz for each in instruments])
         if profile_hz.min() > 0 and _spread(profile_hz) > STEADY_SPREAD:
-            samples = at_steady_speed(samples, rate_hz, profile_hz)
+            stretch = replace(stretch, pieces=(at_steady_speed(stretch.samples, rate_hz, profile_hz),))
         given = InstrumentSpeed("tacho", profile_hz)
         is_doubted = 2 * sum(bool(each.contradiction) for each in motions) >= len(motions)
-        return Steadied(
-            samples,
-            _measured(samples, rate_hz, machine, given) if is_doubted else follow_speed(None, machine, given, None),
-        )
+        if is_doubted:
+            return Steadied(stretch.pieces, _measured(stretch.samples, rate_hz, machine, given))
+        return Steadied(stretch.pieces, follow_speed(None, machine, given, None))
 
     shown = [(index, each) for index, each in enumerate(motions) if each.shown_hz]
     shown_hz = np.array([each.shown_hz for _, each in shown], float)
     if 2 * len(shown) > len(motions) and _spread(shown_hz) <= STEADY_SPREAD and (len(shown) > 1 or machine.rpm):
-        return Steadied(samples, shown[shown_hz.argsort()[len(shown) // 2]][1])
-    profile = None
+        return Steadied(stretch.pieces, shown[shown_hz.argsort()[len(shown) // 2]][1])
+    samples, profile = stretch.samples, None
     if shown or (len(motions) < FEWEST_PIECES_WITHOUT_LINES and not machine.rpm):
         profile = _profile(samples, rate_hz, [index for index, _ in shown], shown_hz, len(motions), machine)
     if profile is not None:
         samples = at_steady_speed(samples, rate_hz, profile)
     sent_hz = np.array([each.mean_hz for each in instruments])
     sent = InstrumentSpeed(instruments[0].source, sent_hz) if is_instrumented else None
-    return Steadied(samples, _measured(samples, rate_hz, machine, sent))
+    return Steadied([samples], _measured(samples, rate_hz, machine, sent))
 
 
 def _measured(samples: Floats, rate_hz: float, machine: MachineOptions, given: InstrumentSpeed | None) -> Motion:

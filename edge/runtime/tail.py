@@ -2,7 +2,7 @@
 
 import io
 import json
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ from edgebear.storage.schema import MOTIONS
 SHOWN_READINGS = 8  # for charts, and for the waveform before an alarm
 
 
-@dataclass(frozen=True, slots=True)
-class Tail:
+class Tail(NamedTuple):
     pieces: tuple[Floats, ...] = ()
     motions: tuple[Motion, ...] = ()
     """There is one for each piece."""

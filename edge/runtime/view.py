@@ -91,7 +91,7 @@ class PlantView:
                 if last := self._loop.latest.get((intake.sensor.profile.name, name)):
                     result, age_s = last[0], max(now_s - last[1], 0)
                     if (verdict := self._history.as_answered(channel.key, result.verdict)) is not result.verdict:
-                        result = replace(result, verdict=verdict)
+                        result = result._replace(verdict=verdict)
                     every_s = result.covers_s / self._pace
                     is_stale = age_s > LATE_S + (0 if intake.acquisition.is_over else every_s)
                     found.append(Latest(result, age_s, every_s, is_stale, channel.key in unseen))

@@ -1,10 +1,9 @@
 """Keeps BLAS to one thread while edgebear works inside a user's program."""
 
 import threading
-from contextlib import ExitStack
 from functools import cached_property
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import LibController, ThreadpoolController
 
 
 class _OneThread:
@@ -14,23 +13,28 @@ class _OneThread:
     """
 
     def __init__(self) -> None:
-        self._lock, self._inside, self._limit = threading.Lock(), 0, ExitStack()
+        self._lock, self._inside, self._own_counts = threading.Lock(), 0, list[int]()
 
     @cached_property
-    def _libraries(self) -> ThreadpoolController:
-        return ThreadpoolController().select(user_api="blas")
+    def _libraries(self) -> list[LibController]:
+        return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
     def __enter__(self) -> None:
         with self._lock:
             if not self._inside:
-                self._limit.enter_context(self._libraries.limit(limits=1))
+                self._own_counts = [each.get_num_threads() for each in self._libraries]
+                self._set([1] * len(self._libraries))
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._inside -= 1
             if not self._inside:
-                self._limit.close()
+                self._set(self._own_counts)
+
+    def _set(self, counts: list[int]) -> None:
+        for library, count in zip(self._libraries, counts, strict=True):
+            library.set_num_threads(count)
 
 
 ONE_BLAS_THREAD = _OneThread()

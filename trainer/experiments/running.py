@@ -20,7 +20,7 @@ import torch
 
 from edgebear.errors import EdgebearError
 from edgebear.system import hardware
-from edgebear.system.allocation import keep_freed_memory
+from edgebear.system.allocation import keep_all_freed_memory
 from edgebear.trainer.datasets import DATA_SETS
 from edgebear.trainer.experiments.runs import Run, TrialResult, perform
 from edgebear.trainer.fitting import training_device
@@ -94,7 +94,7 @@ def _start_worker(finished_epochs: "SimpleQueue[tuple[str, int]]", threads: int)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     torch.set_num_threads(threads)
-    keep_freed_memory(all_of_it=True)
+    keep_all_freed_memory()
 
 
 def _end_with_parent() -> None:

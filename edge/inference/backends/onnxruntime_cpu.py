@@ -9,10 +9,10 @@ import onnxruntime
 from edgebear.arrays import Floats, Outputs, join, require_finite
 from edgebear.dsp.features import Features
 from edgebear.dsp.features.base import writer_of
+from edgebear.dsp.libraries import in_whole_lanes
 from edgebear.inference.bundle import INPUT_NAME, Bundle
 
 CHUNK_FEATURES = 100_000  # a larger batch goes through in pieces, whose activations stay in the cache
-FFT_LANES = 4  # SciPy vectorises FFTs four at a time
 MOST_BATCH_SIZES = 4  # whose arrays are kept
 
 
@@ -55,7 +55,7 @@ class GraphRunner:
         self._features = features
         self._session = open_session(graph, threads)
         self._heads = [output.name for output in self._session.get_outputs()]
-        self._chunk = threads * FFT_LANES * max(1, CHUNK_FEATURES // FFT_LANES // int(np.prod(features.shape)))
+        self._chunk = threads * in_whole_lanes(CHUNK_FEATURES // int(np.prod(features.shape)))
         if self._session.get_inputs()[0].shape[0] == 1:  # a graph with no free batch axis
             self._chunk = 1
         self._example = self.infer(np.zeros((1, *features.shape), np.float32))

@@ -7,8 +7,9 @@ from helpers import vibration
 
 from edgebear.config.bearings import CATALOGUE
 from edgebear.config.machine import MachineOptions
+from edgebear.dsp.indicators import Layout
 from edgebear.dsp.measuring import measure
-from edgebear.dsp.resampling import resample
+from edgebear.dsp.resampling import MARGIN_SAMPLES, resample, resample_rows
 from edgebear.dsp.windows import WindowCutter
 from edgebear.sources.simulation import Machine, Simulation
 from edgebear.verdict import Levels
@@ -24,6 +25,17 @@ def test_resampling_keeps_the_band_and_lets_nothing_alias(from_hz):
         resample(tone(5400, from_hz), from_hz, 12_000)[500:-500], tone(5400, 12_000)[500:-500], atol=0.01
     )
     assert np.abs(resample(tone(6100, from_hz), from_hz, 12_000)[500:-500]).max() < 1e-4
+
+
+@pytest.mark.parametrize("from_hz", [1000, 10_000, 20_000, 22_050, 25_600, 26_667, 44_100, 48_000, 51_200, 200_000])
+@pytest.mark.parametrize("to_hz", [12_000, 25_600])
+def test_serving_resamples_a_batch_as_training_does_a_recording(from_hz, to_hz):
+    random = np.random.default_rng(from_hz)
+    rows = random.normal(1, 1, (3, int(from_hz * random.uniform(0.3, 0.6)))).astype(np.float32)
+    given, start = rows.copy(), MARGIN_SAMPLES * max(to_hz // from_hz, 1)
+    for row, together in zip(given, resample_rows(list(rows), from_hz, to_hz), strict=True):
+        np.testing.assert_allclose(together[start:], resample(row, from_hz, to_hz)[start:], atol=2e-5)
+    np.testing.assert_array_equal(rows, given)
 
 
 def test_gravity_does_not_ring_through_the_filter():
@@ -62,6 +74,15 @@ def test_a_row_is_measured_alike_in_any_batch(seed):
             assert (together.rms, together.peak) == pytest.approx((row.std(), np.abs(row - row.mean()).max()), rel=1e-5)
         else:
             assert together == alone == "the signal is flat"
+
+
+@pytest.mark.parametrize("rms", [1e-6, 0.037, 1, 1.4, 3e8])
+def test_noise_has_its_true_level_in_each_octave_at_any_scale(rms):
+    rows, layout = np.random.default_rng(0).normal(0, rms, (32, 25_600)).astype(np.float32), Layout.at(25_600)
+    levels_db = np.mean([each.levels_db for each in measure(rows, 25_600)], axis=0)
+    true_db = 10 * np.log10(rms**2 * np.diff(layout.edges_hz) / 12_800)
+    np.testing.assert_allclose(levels_db[layout.broadband][2:], true_db[2:], atol=0.08)
+    np.testing.assert_allclose(levels_db[layout.tonal][2:], true_db[2:], atol=0.08)
 
 
 def levels_of(samples, in_g=True):

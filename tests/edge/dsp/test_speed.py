@@ -38,7 +38,7 @@ def test_the_speed_is_read_to_half_a_percent_and_not_from_noise(seed):
 @pytest.mark.parametrize("speed_hz", [12.3, 24.5, 49.1])
 def test_the_orders_have_their_true_velocities(speed_hz):
     samples = harmonics(turns_of(1, speed_hz), [3, 2], np.random.default_rng(0))
-    levels_mm_s = 10 ** (order_levels_db(lines_of(samples), speed_hz) / 20)
+    levels_mm_s = 10 ** np.divide(order_levels_db(lines_of(samples), speed_hz), 20)
     expected = [amplitude * 9806.65 / (2 * np.pi * order * speed_hz) / 2**0.5 for order, amplitude in ((1, 3), (2, 2))]
     assert levels_mm_s[:2] == pytest.approx(expected, rel=0.03)
     assert levels_mm_s[2:].max() < 0.01 * expected[0]

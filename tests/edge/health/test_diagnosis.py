@@ -21,7 +21,7 @@ network = cache(lambda: edgebear.load("bearing-net", "onnxruntime"))
 
 
 def locate(samples, rate_hz, shaft_hz, bearing):
-    (scored,) = score_signals(network(), [SteadySignal(samples, rate_hz, shaft_hz, [FaultOrders.of(bearing)])])
+    (scored,) = score_signals(network(), [SteadySignal([samples], rate_hz, shaft_hz, [FaultOrders.of(bearing)])])
     return name_damage(scored.bearings[0], None, shaft_hz)
 
 
@@ -73,7 +73,7 @@ def test_vanes_that_a_change_of_speed_puts_on_a_fault_order_are_no_fault(vanes, 
 )
 def test_what_the_shaft_or_the_mains_explains_exactly_is_not_the_bearings(machine, seconds):
     samples = Simulation(machine, 12_000, 0).advance(seconds * 12_000, 0)
-    signal = SteadySignal(samples, 12_000, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
+    signal = SteadySignal([samples], 12_000, machine.rpm / 60, [FaultOrders.of(machine.bearing)])
     spectra = signal.demodulation(samples[None])
     combs = find_combs(spectra, [0], [signal.shaft_hz], signal.bearings)
     assert combs.depth[0, 0, 0] > 0.1

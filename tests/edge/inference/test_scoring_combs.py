@@ -15,7 +15,7 @@ def signals(count):
     for index in range(count):
         machine, rate_hz = Machine(rpm=1500 + 7 * index, fault=PARTS[index % 3]), 8000 if index % 4 else 12_000
         samples = Simulation(machine, rate_hz, index).advance(2 * rate_hz, 0.1)
-        yield SteadySignal(samples, rate_hz, machine.rpm / 60, BEARINGS if index % 4 else BEARINGS[:1])
+        yield SteadySignal([samples], rate_hz, machine.rpm / 60, BEARINGS if index % 4 else BEARINGS[:1])
 
 
 def chances(scored):

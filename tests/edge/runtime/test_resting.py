@@ -38,6 +38,11 @@ def test_a_steady_machine_is_looked_at_once_a_minute(healthy, looked_s):
     assert looked_s == [1, 2, 4, 8, 16, 24, 32, 40, 104, 168]
 
 
+def test_a_long_block_is_spared_the_looks_that_its_seconds_are(healthy, looked_s):
+    edgebear.Monitor(RATE_HZ, **OPTIONS).push(healthy)
+    assert [each for each in looked_s if each > 64] == [104, 168]
+
+
 def test_a_change_of_one_decibel_brings_a_look_in_its_own_stretch(healthy, looked_s):
     by_seconds(np.concatenate([healthy[: 56 * RATE_HZ], 1.12 * healthy[56 * RATE_HZ : 80 * RATE_HZ]]))
     assert looked_s[-4:] == [40, 64, 72, 80]

@@ -80,6 +80,6 @@ def test_a_writer_keeps_nothing_of_earlier_windows(features, count):
 
 @pytest.mark.parametrize("features", [Spectra(), Spectrogram()], ids=repr)
 def test_a_scipy_that_has_moved_its_core_gives_the_same(features, monkeypatch):
-    monkeypatch.setattr("edgebear.dsp.features.transforms.core", None)
+    monkeypatch.setattr("edgebear.dsp.transforms.core", None)
     windows = hard_signals(features.window_samples)
     assert_matches_scipy(features, windows, features(windows))
