@@ -116,7 +116,10 @@ class PlainDemodulation:
 
     def __call__(self, samples: Any) -> demodulation.EnvelopeSpectra:
         xp, fft, rows = array_library(samples), fft_library(samples), len(samples)
-        spectrum = fft.rfft(samples - samples.mean(axis=1, keepdims=True))[:, :-1]
+        parts = (samples - samples.mean(axis=1, keepdims=True)).reshape(rows, demodulation.KNOCK_PARTS, -1)
+        sizes = xp.sqrt((parts * parts).mean(axis=2))
+        gains = xp.where(sizes > demodulation.KNOCK_RISE * (usual := _floor(sizes, 1)), usual / sizes, np.float32(1))
+        spectrum = fft.rfft((parts * gains[..., None]).reshape(rows, -1))[:, :-1]
         slice_bins, step_hz = spectrum.shape[1] // self.slices, self.rate_hz / samples.shape[1]
         low_end = spectrum[:, : demodulation.PLAIN_SLICES * slice_bins + 1]
         windowed = xp.pad(xp.abs(2 * low_end[:, 1:-1] - low_end[:, :-2] - low_end[:, 2:]), ((0, 0), (1, 0)))

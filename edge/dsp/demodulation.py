@@ -15,6 +15,10 @@ from edgebear.dsp.libraries import array_library, fft_library, to_host
 
 TONE_CAP = 10.0  # times the floor: a few gear and mains tones then hardly beat, while a comb of impacts still does
 KNOCK_CAP = 6.0  # times an envelope's mean, so that a few knocks do not raise the floor of its spectrum
+KNOCK_PARTS, KNOCK_RISE = (
+    16,
+    2.0,
+)  # a part of a signal with this many times the median RMS is turned down to that median
 FLOOR_BINS = 80  # at most so many bins of a plain spectrum share one median
 ENVELOPE_FLOOR_BINS = 128
 # An envelope spectrum is smoothed to about so many bins up to the highest frequency that is asked for.
@@ -113,8 +117,7 @@ class Demodulation:
         """Takes unbroken signals of any unit, shaped (channels, samples)."""
         xp, fft = array_library(samples), fft_library(samples)
         samples = samples[:, -self.samples :]
-        # Without the offset, FP32 has all its digits for the vibration.
-        spectrum = fft.rfft(samples - samples[:, :1])[:, :-1]
+        spectrum = fft.rfft(_with_knocks_turned_down(samples - samples.mean(axis=1, keepdims=True)))[:, :-1]
         spectrum[:, 0] = 0
         plain = _plain_prominence(spectrum[:, : PLAIN_SLICES * self.slice_bins])
 
@@ -154,6 +157,18 @@ class Demodulation:
             part = power[:, :, step + offset :: step][:, :, : bins - 1]
             smooth[:, :, 1:] += part / 2 if abs(offset) == step else part
         return smooth
+
+
+def _with_knocks_turned_down(centred: Floats) -> Floats:
+    """Works in place. Whitening goes by blocks of bins, which gives a blow that drowns the rest a train of echoes."""
+    xp, length = array_library(centred), centred.shape[1] // KNOCK_PARTS
+    parts = centred[:, : KNOCK_PARTS * length].reshape(len(centred), KNOCK_PARTS, length)
+    sizes = xp.sqrt(parts[:, :, None, :] @ parts[..., None])[..., 0, 0]
+    rises = sizes / (_medians(sizes, 1) + 1e-12 * sizes.max(axis=1, keepdims=True) + TINY)
+    gains = 1 / xp.where(rises > KNOCK_RISE, rises, np.float32(1))
+    parts *= gains[..., None]
+    centred[:, KNOCK_PARTS * length :] *= gains[:, -1:]
+    return centred
 
 
 def _whiten(spectrum: np.ndarray) -> np.ndarray:
