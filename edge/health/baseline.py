@@ -87,6 +87,13 @@ class Baseline:
         self.settled_db = np.maximum(np.fmin(learned.loudest_db, learned.mean_db), self.loudest_db - MOST_SETTLING_DB)
         self.duties, self.period_start_s = {}, self.running_s
 
+    def allow(self, healthy_db: Decibels) -> None:
+        """Counts these levels among the duties that have just been learned."""
+        assert self.loudest_db is not None
+        assert self.settled_db is not None
+        self.loudest_db = np.where(np.isnan(self.loudest_db), np.nan, np.fmax(self.loudest_db, healthy_db))
+        self.settled_db = np.maximum(self.settled_db, self.loudest_db - MOST_SETTLING_DB)
+
     def _rms_db_at(self, share: float) -> float:
         """Returns the RMS that this share of the readings so far did not exceed."""
         left = share * self.readings

@@ -12,7 +12,13 @@ from edgebear.health.evidence import Observation
 from edgebear.health.life import Degradation
 from edgebear.health.limits import DANGER_RMS_ALONE_DB, HYSTERESIS_DB, LevelLimits, velocity_cause
 from edgebear.health.persistence import FEWEST_READINGS, persistence_s
-from edgebear.health.speed_bands import LEAST_LEARN_SHARE, SLOWEST_SHARE, excess_at_new_speed_db, quiet_rms_db
+from edgebear.health.speed_bands import (
+    LEAST_LEARN_SHARE,
+    SLOWEST_SHARE,
+    excess_at_new_speed_db,
+    finish_learning,
+    quiet_rms_db,
+)
 from edgebear.health.state import DAMAGE, LEVELS, VELOCITY, Cause, ChannelState
 from edgebear.verdict import Finding, Limits, rank
 
@@ -122,11 +128,17 @@ class LevelFollower:
         state = self._state
         if state.band.baseline.is_learned and len(state.bands) == 1:
             return
-        is_due = state.running_s >= state.band.baseline.learn_s
-        for baseline in (band.baseline for band in state.bands if is_due and not band.baseline.is_learned):
-            has_enough = baseline.readings >= (FEWEST_READINGS if stands_alone else 1)
-            if has_enough and baseline.running_s >= LEAST_LEARN_SHARE * baseline.learn_s:
-                baseline.finish()
+        if state.running_s < state.band.baseline.learn_s:
+            return
+        finished = [
+            band
+            for band in state.bands
+            if band.baseline.running_s >= LEAST_LEARN_SHARE * band.baseline.learn_s
+            and not band.baseline.is_learned
+            and band.baseline.readings >= (FEWEST_READINGS if stands_alone else 1)
+        ]
+        if finished:
+            finish_learning(finished, state.bands)
 
     def _unlearned(self) -> str:
         state, band = self._state, self._state.band

@@ -33,6 +33,13 @@ class LevelLimits:
         return self.layout.allowing_for_speed(self.loudest_db) + self.layout.limits_db
 
     @cached_property
+    def _reference_db(self) -> Decibels:
+        """A line that the baseline lacked has risen from the least level that counts, and not from nothing."""
+        reference_db, orders = self.loudest_db.copy(), self.layout.orders
+        reference_db[orders] = self.layout.allowing_for_speed(self.loudest_db)[orders]
+        return reference_db
+
+    @cached_property
     def _rms_g(self) -> list[float]:
         return [significant(10 ** ((self._warning_db[Layout.RMS] + over_db) / 20)) for over_db in (0, DANGER_EXCESS_DB)]
 
@@ -61,7 +68,7 @@ class LevelLimits:
             return None
         layout, excess_db = self.layout, (levels_db - self._warning_db).tolist()
         over = sorted((index for index, each in enumerate(excess_db) if each >= least_db), key=lambda i: -excess_db[i])
-        rise_db = (levels_db - self.loudest_db).tolist()
+        rise_db = (levels_db - self._reference_db).tolist()
         rises_db = list({layout.names[index]: rise_db[index] for index in over}.items())[:MOST_REASONS]
         reasons = [f"{name} is {each_db:.0f} dB above the baseline" for name, each_db in rises_db]
 

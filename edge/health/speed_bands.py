@@ -12,7 +12,7 @@ from edgebear.health.persistence import RecentLevels
 from edgebear.health.trend import CombTrend
 
 BAND_REACH = 0.11  # a band takes the speeds within this share of its own, which the limits allow for
-KEPT_REACH = 0.125  # so that a speed at a band's edge does not change bands each second
+KEPT_SHARE = 0.015  # the present band counts as this much nearer, so that a speed at its edge does not keep changing it
 SLOWEST_SHARE = 0.9  # of the speed at which trouble was seen: any slower, and it might not show
 LEAST_LEARN_SHARE = 0.05  # of --learn, which each speed needs once the machine has run for all of it
 STEEPEST_DB = 60  # for each decade of speed: a fan's vibration can go as its speed cubed
@@ -31,12 +31,31 @@ class SpeedBand:
 
 
 def find_band(bands: Sequence[SpeedBand], present: int, rpm: float | None) -> int | None:
-    """Returns None for a speed that is new. While the speed is not known, it is taken to be the last one."""
-    present_rpm = bands[present].rpm
-    if not rpm or not present_rpm or abs(math.log(rpm / present_rpm)) <= KEPT_REACH:
+    """Returns the nearest band that reaches this speed, a learned one first, or None if the speed is new.
+
+    While the speed is not known, it is taken to be the last one.
+    """
+    if not rpm or not bands[present].rpm:
         return present
-    apart, nearest = min((abs(math.log(rpm / (band.rpm or rpm))), index) for index, band in enumerate(bands))
-    return nearest if apart <= BAND_REACH else None
+    reaching = [
+        (not band.baseline.is_learned, apart, index)
+        for index, band in enumerate(bands)
+        if (apart := abs(math.log(rpm / (band.rpm or rpm))) - KEPT_SHARE * (index == present)) <= BAND_REACH
+    ]
+    return min(reaching)[-1] if reaching else None
+
+
+def finish_learning(finished: Sequence[SpeedBand], bands: Sequence[SpeedBand]) -> None:
+    """A speed that was seen briefly may have had only a light load, so its band takes in what its neighbours know."""
+    for band in finished:
+        band.baseline.finish()
+    known = [
+        (each.rpm, each.baseline.loudest_db) for each in bands if each.rpm and each.baseline.loudest_db is not None
+    ]
+    for band in finished:
+        for rpm, loudest_db in known:
+            if band.rpm and abs(math.log(band.rpm / rpm)) <= 2 * BAND_REACH:  # so the two share some speeds
+                band.baseline.allow(loudest_db + _least_change_db(rpm, band.rpm))
 
 
 def quiet_rms_db(bands: Sequence[SpeedBand], band: SpeedBand | None, rpm: float | None) -> float | None:
@@ -45,7 +64,7 @@ def quiet_rms_db(bands: Sequence[SpeedBand], band: SpeedBand | None, rpm: float 
         return band.baseline.quiet_rms_db
     rpm = band.rpm if band else rpm
     expected_db = [
-        each.baseline.quiet_rms_db + STEEPEST_DB * min(math.log10(rpm / each.rpm) if rpm and each.rpm else 0, 0)
+        each.baseline.quiet_rms_db + (_least_change_db(each.rpm, rpm) if rpm and each.rpm else 0)
         for each in [each for each in bands if each.baseline.is_learned] or bands
         if each.baseline.quiet_rms_db is not None
     ]
@@ -66,3 +85,8 @@ def excess_at_new_speed_db(bands: Sequence[SpeedBand], rpm: float, rms_db: float
         return rms_db - float(np.interp(speed, speeds, levels_db)) - BETWEEN_DB
     expected_db = levels_db[0] if speed < speeds[0] else levels_db[-1] + STEEPEST_DB * (speed - speeds[-1])
     return rms_db - float(expected_db) - BEYOND_DB
+
+
+def _least_change_db(from_rpm: float, to_rpm: float) -> float:
+    """A machine is expected to be no quieter when it is faster, and no more than so much quieter when it is slower."""
+    return STEEPEST_DB * min(math.log10(to_rpm / from_rpm), 0)

@@ -95,6 +95,37 @@ def test_a_new_speed_is_learned_when_it_is_met_and_the_old_one_is_kept():
     assert statuses(monitor.push(signal_of(5, speed=0.6))) == ["ok"]
 
 
+def test_a_speed_goes_back_to_its_own_baseline_from_a_quieter_one_beside_it():
+    monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
+    monitor.push(signal_of(21))
+    assert statuses(monitor.push(signal_of(15, speed=0.875, gain_db=-8))) == ["learning", "ok"]
+    assert statuses(monitor.push(signal_of(30, speed=0.98, gain_db=3))) == ["ok"]
+
+
+def test_a_speed_that_was_learned_at_a_light_load_takes_the_load_of_the_one_beside_it():
+    monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
+    monitor.push(np.append(signal_of(21), signal_of(15, speed=0.87, gain_db=-7)))
+    assert statuses(monitor.push(signal_of(30, speed=0.87))) == ["ok"]
+    assert statuses(monitor.push(signal_of(30, speed=0.87, gain_db=5))) == ["ok", "warning"]
+
+
+def test_a_louder_new_speed_does_not_raise_the_limits_of_the_one_beside_it():
+    monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
+    before = monitor.push(signal_of(21))[-1].limits
+    assert statuses(monitor.push(signal_of(15, speed=0.87, gain_db=6))) == ["learning", "ok"]
+    assert monitor.push(signal_of(5))[-1].limits.warning_rms_g == before.warning_rms_g
+
+
+@pytest.mark.parametrize("options", [{}, {"rpm": 990, "bearing": 6309}])
+@pytest.mark.parametrize("rate_hz", [8000, 12_800, 25_600])
+def test_blows_on_a_machine_at_rest_are_not_bearing_damage(options, rate_hz):
+    simulation = Simulation(replace(PUMP, rpm=990), rate_hz, 0)
+    samples = np.concatenate([simulation.advance(rate_hz, 0, Duty(0, knock_g=g)) for g in [0, 2, 0, 7, 0, 20] * 4])
+    verdicts = watched(samples, rate_hz, unit="g", **options)
+    assert {each.status for each in verdicts} == {"stopped", "learning"}
+    assert not any(each.findings for each in verdicts)
+
+
 def test_an_alarm_stands_at_other_speeds_which_do_not_learn_its_damage():
     monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
     monitor.push(np.concatenate([signal_of(21, speed=0.6), signal_of(10), signal_of(10, gain_db=7)]))
