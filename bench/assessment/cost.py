@@ -1,5 +1,6 @@
 """Measures what the whole monitor costs, with the default models and the search for damage."""
 
+import gc
 import time
 import timeit
 import tracemalloc
@@ -53,10 +54,15 @@ def of_the_monitor(seconds: int) -> Iterator[AssessmentRow]:
     tracemalloc.start()
     try:
         advance()  # by when all that is held is traced
-        before_bytes, _ = tracemalloc.get_traced_memory()
+        before_bytes = _held_bytes()
         advance()
-        growth_kb = (tracemalloc.get_traced_memory()[0] - before_bytes) / 1000
+        growth_kb = (_held_bytes() - before_bytes) / 1000
     finally:
         tracemalloc.stop()
     measure = f"Growth of Python's memory in {seconds / 60:.0f} more minutes"
     yield AssessmentRow(data, measure, f"{growth_kb:.0f} KB", f"under {MOST_GROWTH_KB} KB", growth_kb < MOST_GROWTH_KB)
+
+
+def _held_bytes() -> int:
+    gc.collect()  # which also empties Python's stores of spare tuples
+    return tracemalloc.get_traced_memory()[0]

@@ -19,13 +19,12 @@ from edgebear.bench.subjects import Subject
 from edgebear.config.plant import Plant, Sensor
 from edgebear.dsp.combs import SEARCHED_HARMONICS, FaultOrders
 from edgebear.dsp.libraries import to_host
-from edgebear.health.diagnosis import diagnosis_of
 from edgebear.health.evidence import Diagnosis
 from edgebear.inference.model import Model
 from edgebear.inference.scoring_combs import LOWEST_IMPACT_ORDER, ScoredSignal, score_spectra
 from edgebear.recording import Block, Recording
 from edgebear.runtime.channel import Reading, Turn
-from edgebear.runtime.diagnosing import Stretch
+from edgebear.runtime.diagnosing import Stretch, diagnosis_of_stretch
 from edgebear.runtime.inferring import Prediction, declined
 from edgebear.runtime.pipeline import Work, utc_now
 from edgebear.runtime.sensor import SensorMonitor
@@ -109,7 +108,7 @@ class PlainMonitor:
             depths = to_host(spectra.deepest_lines([LOWEST_IMPACT_ORDER * each for each in shafts_hz])).tolist()
             combs = score_spectra(model, spectra, range(len(stretches)), shafts_hz, [bearing] * len(stretches))
         return [
-            diagnosis_of(ScoredSignal([own], depth), each.motion, machine, len(stretch.excerpt.pieces), stretch.is_full)
+            diagnosis_of_stretch(stretch, each, ScoredSignal([own], depth))
             for stretch, each, own, depth in zip(stretches, steadied, combs, depths, strict=True)
         ]
 

@@ -23,7 +23,7 @@ def weigh_diagnosis(state: ChannelState, look: Diagnosis, covers_s: float, can_c
         state.last_look, state.has_impacts = finding.kind if finding else "", look.has_impacts
     trends = [(comb, _follow(state, comb, covers_s)) for comb in look.combs if look.is_full]
     grown = [comb for comb, trend in trends if trend.has_grown]
-    over_limit = [comb.part for comb, trend in trends if comb.depth >= trend.limit]
+    over_limit = [comb.part for comb, trend in trends if comb.depth >= trend.limit and not look.speed_moved]
     if finding and (not look.is_doubtful or last_look in (None, finding.kind) or finding.kind in over_limit):
         state.causes[DAMAGE] = _cause(finding, look, standing)
     elif grown and (finding := _grown_finding(grown, standing)):

@@ -49,6 +49,8 @@ class Diagnosis:
     """The bearings and a speed that is not in doubt were known."""
     advice: str | None = None
     """This says what would name the part, if the finding does not."""
+    speed_moved: bool = False
+    """The speed moved, with no tachometer to say how. A comb's depth is then not to be trusted alone."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edgebear.config.machine import MachineOptions
 from edgebear.dsp.combs import FaultOrders
@@ -11,7 +11,7 @@ from edgebear.health.diagnosis import diagnosis_of
 from edgebear.health.evidence import Diagnosis
 from edgebear.health.speed import Motion
 from edgebear.inference.model import Model
-from edgebear.inference.scoring_combs import SteadySignal, score_signals
+from edgebear.inference.scoring_combs import ScoredSignal, SteadySignal, score_signals
 from edgebear.recording import Excerpt
 from edgebear.runtime.framing import Frame, FrameKind
 from edgebear.runtime.steadying import Steadied, steady
@@ -79,10 +79,12 @@ def diagnose(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
 def _diagnose_batch(model: Model, stretches: Sequence[Stretch]) -> list[Diagnosis]:
     steadied = [steady(each.excerpt, each.motions, each.machine) for each in stretches]
     scored = score_signals(model, [_signal(*each) for each in zip(stretches, steadied, strict=True)])
-    return [
-        diagnosis_of(scores, each.motion, stretch.machine, len(stretch.excerpt.pieces), stretch.is_full)
-        for stretch, each, scores in zip(stretches, steadied, scored, strict=True)
-    ]
+    return list(map(diagnosis_of_stretch, stretches, steadied, scored))
+
+
+def diagnosis_of_stretch(stretch: Stretch, steadied: Steadied, scored: ScoredSignal) -> Diagnosis:
+    diagnosis = diagnosis_of(scored, steadied.motion, stretch.machine, len(stretch.excerpt.pieces), stretch.is_full)
+    return replace(diagnosis, speed_moved=True) if steadied.speed_moved else diagnosis
 
 
 def _signal(stretch: Stretch, steadied: Steadied) -> SteadySignal:

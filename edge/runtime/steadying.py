@@ -24,6 +24,8 @@ FEWEST_PIECES_WITHOUT_LINES = 3  # from this many, no line in any of them means 
 class Steadied:
     pieces: Sequence[Floats]
     motion: Motion
+    speed_moved: bool = False
+    """The seconds showed different speeds, and no tachometer gave the way between them."""
 
 
 def steady(stretch: Excerpt, motions: Sequence[Motion], machine: MachineOptions) -> Steadied:
@@ -51,7 +53,8 @@ def steady(stretch: Excerpt, motions: Sequence[Motion], machine: MachineOptions)
         samples = at_steady_speed(samples, rate_hz, profile)
     sent_hz = np.array([each.mean_hz for each in instruments])
     sent = InstrumentSpeed(instruments[0].source, sent_hz) if is_instrumented else None
-    return Steadied([samples], _measured(samples, rate_hz, machine, sent))
+    speed_moved = bool(shown) and _spread(shown_hz) > STRAIGHT_SPREAD
+    return Steadied([samples], _measured(samples, rate_hz, machine, sent), speed_moved)
 
 
 def _measured(samples: Floats, rate_hz: float, machine: MachineOptions, given: InstrumentSpeed | None) -> Motion:

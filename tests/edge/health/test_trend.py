@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 from helpers import statuses
 
+from edgebear import Monitor
 from edgebear.config.machine import MachineOptions
+from edgebear.health.diagnosis import SURE_CONFIDENCE
 from edgebear.health.trend import CombTrend
 from edgebear.runtime.replaying import Replay
 from edgebear.sources.conditions import with_impacts
-from edgebear.sources.simulation import Impacts, Machine, Simulation
+from edgebear.sources.simulation import Duty, Impacts, Machine, Simulation
 
 RATE_HZ, MACHINE = 12_000, Machine()
-FAINT_G, GROWN_G, DAMAGED_G = 0.045, 0.11, 0.3
+FAINT_G, GROWN_G, DOUBTFUL_G, DAMAGED_G = 0.045, 0.11, 0.155, 0.3
 
 
 def watched(*stints, order=MACHINE.bearing.fault_orders["outer_race"]):
@@ -53,6 +55,16 @@ def test_what_is_not_the_bearings_own_is_learned_but_is_never_growth():
         later = replace(trend)
         grown = [later.update(0.3, is_own, 5, True) or later.has_grown for _ in range(5)]
         np.testing.assert_equal(grown, [False, False, is_own, is_own, is_own])
+
+
+@pytest.mark.parametrize("speed_moved", [False, True])
+def test_one_doubtful_look_at_a_grown_comb_warns_only_at_a_steady_speed(speed_moved):
+    monitor = Monitor(RATE_HZ, rpm=MACHINE.rpm, bearing=6205, learn=48, models=[])
+    monitor.push(Simulation(MACHINE, RATE_HZ, 0).advance(56 * RATE_HZ, 0))
+    simulation = Simulation(with_impacts(MACHINE, Impacts(3.585, DOUBTFUL_G, slip=0.005)), RATE_HZ, 1)
+    speeds = np.linspace(1, 1 + 0.04 * speed_moved, 8)
+    last = monitor.push(np.concatenate([simulation.advance(RATE_HZ, 0, Duty(each)) for each in speeds]))[-1]
+    assert [each.confidence < SURE_CONFIDENCE for each in last.findings] == [True] * (not speed_moved)
 
 
 def test_one_snapshot_that_stands_for_a_day_is_no_growth_by_itself():
