@@ -41,4 +41,4 @@ class Law:
 
 
 # Fitted to seven of PRONOSTIA's runs to failure. `edgebear assess` fits it again, and scores it on each in turn.
-LAW = Law(low=0.0361, median=0.877, high=3.25)
+LAW = Law(low=0.0373, median=0.877, high=3.23)
