@@ -29,6 +29,13 @@ class SpeedBand:
     combs: dict[str, CombTrend] = field(default_factory=dict)
     """They are listed by `CombReading.name`."""
 
+    def centre_on(self, rpm: float, covers_s: float) -> None:
+        """The first speed is often one that a ramp passed through, so the mean is taken until the learning begins."""
+        if not self.rpm:
+            self.rpm = round(rpm, 1)
+        elif not self.baseline.is_learned and not self.baseline.duties:
+            self.rpm = round(self.rpm + (rpm - self.rpm) * covers_s / (self.baseline.running_s + covers_s), 1)
+
 
 def find_band(bands: Sequence[SpeedBand], present: int, rpm: float | None) -> int | None:
     """Returns the nearest band that reaches this speed, a learned one first, or None if the speed is new.

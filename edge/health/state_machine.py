@@ -85,7 +85,7 @@ class StateMachine:
     def _weigh(self, seen: Observation, measured: Measurement) -> LevelCheck:
         state = self.state
         state.running_readings += 1
-        self._enter_band(seen.rpm)
+        self._enter_band(seen.rpm, seen.covers_s)
         check = self._levels.update(seen, measured)
         if seen.diagnosis and seen.diagnosis.readings <= state.running_readings:
             weigh_diagnosis(state, seen.diagnosis, seen.covers_s, check.can_clear)
@@ -95,13 +95,14 @@ class StateMachine:
             weigh_vote(state, model, vote, seen.covers_s, can_clear)
         return check
 
-    def _enter_band(self, rpm: float | None) -> None:
+    def _enter_band(self, rpm: float | None, covers_s: float) -> None:
         state = self.state
         if (index := find_band(state.bands, state.band_index, rpm)) is None:
             index = len(state.bands)
             state.bands.append(SpeedBand(baseline=Baseline(state.band.baseline.learn_s)))
         state.band_index = index
-        state.band.rpm = state.band.rpm or (rpm and round(rpm, 1))
+        if rpm:
+            state.band.centre_on(rpm, covers_s)
 
     def _blind(self, seen: Observation, status: Status, reason: str, levels: Levels) -> Condition:
         """Nothing is learned from such a reading, and nothing clears."""

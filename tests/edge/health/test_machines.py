@@ -109,6 +109,13 @@ def test_a_speed_that_was_learned_at_a_light_load_takes_the_load_of_the_one_besi
     assert statuses(monitor.push(signal_of(30, speed=0.87, gain_db=5))) == ["ok", "warning"]
 
 
+def test_a_band_lies_around_the_speed_that_it_learned_and_not_one_that_was_passed():
+    monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
+    monitor.push(np.append(signal_of(1, speed=0.87), signal_of(25, speed=0.8)))
+    assert statuses(monitor.push(signal_of(20, speed=0.95))) == ["learning", "ok"]
+    assert statuses(monitor.push(signal_of(5, speed=0.74))) == ["ok"]
+
+
 def test_a_louder_new_speed_does_not_raise_the_limits_of_the_one_beside_it():
     monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
     before = monitor.push(signal_of(21))[-1].limits
