@@ -125,9 +125,9 @@ class MachineOptions:
         return bool(self.notices)
 
     def is_slow_at(self, rpm: float | None) -> bool:
-        """Takes a measured speed, which counts only where the user has given none."""
-        lowest_rpm = self.rpm_range[0] if self.rpm_range else self.rpm or rpm
-        return lowest_rpm is not None and lowest_rpm * self._lowest_ratio < SLOW_RPM
+        """Takes a measured speed, as a drive may run the machine far under its nameplate."""
+        given_rpm = self.rpm_range[0] if self.rpm_range else self.rpm
+        return min(given_rpm or math.inf, rpm or math.inf) * self._lowest_ratio < SLOW_RPM
 
     @cached_property
     def _lowest_ratio(self) -> float:

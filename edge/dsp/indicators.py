@@ -91,11 +91,14 @@ class Layout:
         )
 
     def allowing_for_speed(self, levels_db: Decibels) -> Decibels:
-        """A tone can cross into the next octave, so each tonal level takes the highest of its neighbours'."""
+        """A tone can cross into the next octave, so each tonal level takes the highest of its neighbours'.
+
+        A slow shaft's own line can likewise cross into the velocity from 10 Hz.
+        """
         allowed_db = levels_db.copy()
         tonal_db = np.concatenate([[levels_db[self.RMS]], levels_db[self.tonal], [-np.inf]])
         allowed_db[self.tonal] = np.maximum.reduce([tonal_db[:-2], tonal_db[1:-1], tonal_db[2:]])
-        velocity_db = np.fmax(levels_db[self.VELOCITY], levels_db[self.SLOW_VELOCITY])
+        velocity_db = allowed_db[self.VELOCITY] = np.fmax(levels_db[self.VELOCITY], levels_db[self.SLOW_VELOCITY])
         allowed_db[self.orders] = np.maximum(levels_db[self.orders], velocity_db + ORDER_FLOORS_DB)
         return allowed_db
 

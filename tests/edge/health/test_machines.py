@@ -116,6 +116,17 @@ def test_a_band_lies_around_the_speed_that_it_learned_and_not_one_that_was_passe
     assert statuses(monitor.push(signal_of(5, speed=0.74))) == ["ok"]
 
 
+def test_a_drive_that_takes_the_shaft_across_10_hz_changes_neither_the_velocity_nor_the_status():
+    machine = Machine(rpm=745, tones_g=((1, 0.05), (2, 0.01), (3, 0.02), (4, 0.01)))
+    monitor, simulation = Monitor(RATE_HZ, rpm=745, unit="g", learn=20, models=[]), Simulation(machine, RATE_HZ, 0)
+    slower, faster = (
+        monitor.push(np.concatenate([simulation.advance(RATE_HZ, 0, Duty(rpm / 745)) for _ in range(25)]))
+        for rpm in (510, 565)
+    )
+    assert statuses(slower + faster) == ["learning", "ok"]
+    assert faster[-1].levels.velocity_rms_mm_s == pytest.approx(slower[-1].levels.velocity_rms_mm_s, rel=0.25)
+
+
 def test_a_louder_new_speed_does_not_raise_the_limits_of_the_one_beside_it():
     monitor = Monitor(RATE_HZ, learn=20, models=[], velocity_limits="off")
     before = monitor.push(signal_of(21))[-1].limits
